@@ -1,0 +1,1 @@
+"""Vocabulary, facts, findings and the merge. Nothing here does I/O."""

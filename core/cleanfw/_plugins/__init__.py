@@ -1,0 +1,1 @@
+"""Hook specifications, the adapter registry and the bounded Host."""

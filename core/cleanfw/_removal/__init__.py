@@ -1,0 +1,1 @@
+"""Plans, removal, the trash and history: the only code that deletes."""

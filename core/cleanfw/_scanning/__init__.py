@@ -1,0 +1,1 @@
+"""The walk, sizes, process observations and the scan itself. Nothing here changes a file."""

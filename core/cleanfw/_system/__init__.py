@@ -1,0 +1,1 @@
+"""Thin wrappers over the operating system, shared by the layers above."""

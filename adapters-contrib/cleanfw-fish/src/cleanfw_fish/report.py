@@ -1,0 +1,116 @@
+"""Lay out results as terminal lines and as JSON."""
+
+import difflib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import click
+
+from cleanfw import printable
+from cleanfw_fish.audit import Function
+from cleanfw_fish.evidence import Basis, Evidence
+from cleanfw_fish.header import split_lines
+from cleanfw_fish.layout import Gap
+from cleanfw_fish.problems import Problem
+from cleanfw_fish.selection import Selection
+from cleanfw_fish.tags import spell
+from cleanfw_fish.text import shortened, shown
+
+SCHEMA = 1
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def problem_line(problem: Problem) -> str:
+    kind = click.style(problem.kind, fg="red" if problem.fails() else "yellow")
+    subject = f"{problem.function}: " if problem.function else ""
+    return f"{_place(problem.path, problem.line)}: {kind}: {printable(subject + problem.message)}"
+
+
+def function_lines(function: Function, selection: Selection) -> Iterator[str]:
+    name = click.style(printable(function.name), bold=True)
+    yield f"{name}  {_place(function.path, function.line)}"
+    if declared := _declared(function):
+        yield f"  declared: {printable(', '.join(declared))}"
+    rows = [(item.line, *_row(item)) for item in _telling(function) if selection.covers(item.tag)]
+    if selection.is_everything:
+        computed = [doubt for doubt in function.doubts if doubt.is_computed]
+        rows += [(doubt.line, "unverifiable", shortened(doubt.code)) for doubt in computed]
+    width = max((len(title) for _, title, _ in rows), default=0)
+    for line, title, cause in sorted(rows, key=lambda row: row[0]):
+        yield printable(f"  {line:>4}  {title:<{width}}  {cause}")
+
+
+def diff_lines(path: Path, old: str, new: str) -> Iterator[str]:
+    name = printable(shown(path))
+    for line in difflib.unified_diff(split_lines(old), split_lines(new), name, name):
+        content = line.removesuffix("\n").removesuffix("\r")
+        text = "\t".join(map(printable, content.split("\t")))
+        yield click.style(text, fg=_DIFF_COLOURS[line[0]]) if line[0] in _DIFF_COLOURS else text
+
+
+def functions_json(functions: Sequence[Function], gaps: Sequence[Gap]) -> dict[str, object]:
+    return {
+        "schema": SCHEMA,
+        "functions": [
+            {
+                "name": function.name,
+                "path": str(function.path),
+                "line": function.line,
+                "declared": _declared(function),
+                "inferred": spell(function.inferred),
+                "evidence": list(map(_evidence_json, _telling(function))),
+            }
+            for function in functions
+        ],
+        "incomplete": [{"path": str(g.path), "line": g.line, "message": g.reason} for g in gaps],
+    }
+
+
+def problems_json(problems: Sequence[Problem]) -> dict[str, object]:
+    return {
+        "schema": SCHEMA,
+        "problems": [
+            {
+                "kind": problem.kind,
+                "path": str(problem.path),
+                "line": problem.line,
+                "function": problem.function,
+                "tag": str(problem.tag) if problem.tag else None,
+                "message": problem.message,
+            }
+            for problem in problems
+        ],
+    }
+
+
+def _place(path: Path, line: int) -> str:
+    return f"{printable(shown(path))}:{line}"
+
+
+def _declared(function: Function) -> list[str]:
+    return [*spell(function.header.declared), *function.header.foreign]
+
+
+def _telling(function: Function) -> list[Evidence]:
+    """What is merely possible is worth showing only where it explains a declared tag."""
+    certain = {item.tag for item in function.evidence if item.basis is not Basis.POSSIBLE}
+    unexplained = set(function.header.declared) - certain
+    return [x for x in function.evidence if x.basis is not Basis.POSSIBLE or x.tag in unexplained]
+
+
+def _row(item: Evidence) -> tuple[str, str]:
+    title = str(item.tag) if item.basis is Basis.DIRECT else f"{item.tag} ({item.basis})"
+    if not item.origin:
+        return title, shortened(item.code)
+    path, line = item.origin
+    return title, f"via {' > '.join(item.chain)}: {shortened(item.code)} ({path.name}:{line})"
+
+
+def _evidence_json(item: Evidence) -> dict[str, object]:
+    return {
+        "tag": str(item.tag),
+        "line": item.line,
+        "basis": item.basis,
+        "code": item.code,
+        "chain": item.chain,
+    }

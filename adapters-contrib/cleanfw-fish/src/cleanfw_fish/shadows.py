@@ -1,0 +1,103 @@
+"""Discover which commands a configuration shadows, and judge calls to them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from attrs import frozen
+
+from cleanfw_fish.arguments import split
+from cleanfw_fish.calls import Call, Route
+from cleanfw_fish.catalogue import Catalogue, ShadowRule
+from cleanfw_fish.definitions import Contents, Definition
+from cleanfw_fish.evidence import Basis, Evidence
+from cleanfw_fish.tags import BYPASSES, SELF_LIMITING, USES, Tag, can_be_named
+
+
+@frozen
+class Shadow:
+    rule: ShadowRule
+    forced_flags: tuple[str, ...]  # those that it passes to the real command
+    only_forwards: bool  # like `alias rm='rm -v'`, it does nothing but run the real command
+
+    def limits_itself(self, call: Call, flags: Sequence[str]) -> bool:
+        match self.rule.self_limiting:
+            case "any-flag":
+                # The shadow looks at whole words, so `-r` is excepted and `-rv` is not.
+                words = (word.text for word in call.arguments)
+                return any(w.startswith("-") and w not in self.rule.except_flags for w in words)
+            case "not-a-terminal":
+                forces_colour = "--color=always" in self.forced_flags
+                is_quiet = any(flag in self.rule.quiet_flags for flag in flags)
+                return is_quiet or (call.setting.captured and not forces_colour)
+            case condition:
+                return condition == "always"
+
+
+@frozen
+class Shadows:
+    by_name: Mapping[str, Shadow]
+    originals: Mapping[str, str]  # the name of a saved copy, and the command that it is a copy of
+
+    def reached_by(self, call: Call) -> Shadow | None:
+        return self.by_name.get(call.name) if call.route is Route.BARE else None
+
+    def evidence(self, call: Call, neutralised: bool) -> Iterator[Evidence]:
+        """`neutralised`: the shadow that the call reaches, if any, steps aside for it."""
+        code = call.spelled()
+        if call.route is Route.BYPASS and call.name in self.by_name:
+            yield Evidence(Tag(BYPASSES, call.name), call.line, code)
+        elif call.route is Route.BARE and call.name in self.originals:
+            yield Evidence(Tag(BYPASSES, self.originals[call.name]), call.line, code)
+        elif shadow := self.reached_by(call):
+            yield Evidence(Tag(SELF_LIMITING if neutralised else USES, call.name), call.line, code)
+            if shadow.rule.self_limiting is None:
+                yield Evidence(Tag(SELF_LIMITING, call.name), call.line, code, Basis.POSSIBLE)
+
+
+def discover(files: Sequence[Contents], catalogue: Catalogue) -> Shadows:
+    """A definition is a shadow when something shows that a command has the same name.
+
+    $PATH is not consulted, so that every machine gives the same answer.
+    """
+    defined: dict[str, list[Definition]] = defaultdict(list)
+    for contents in files:
+        for definition in contents.definitions:
+            defined[definition.name].append(definition)
+    copies = [copy for contents in files for copy in contents.copies]
+    commands = {call.name for contents in files for call in contents.calls if call.route is Route.BYPASS}
+    commands |= {original for original, _ in copies if not original.startswith(("fish_", "_"))}
+    commands |= {name for name in defined if any(map(_runs_namesake, defined[name]))}
+    names = defined.keys() & (commands | catalogue.commands)
+    names |= {name for name, rule in catalogue.shadows.items() if rule.defined_elsewhere}
+    by_name = {name: _shadow(name, defined[name], catalogue) for name in names if can_be_named(name)}
+    originals = {copy: name for name, copy in copies if name in by_name and copy not in by_name}
+    originals |= {copy: name for name, shadow in by_name.items() for copy in shadow.rule.bypass}
+    return Shadows(by_name, originals)
+
+
+def _forwards(definition: Definition) -> list[Call]:
+    """The calls by which a definition runs the program that it is named after."""
+    return [
+        call
+        for call in definition.calls
+        if call.program == definition.name and (call.route is not Route.BARE or "/" in call.name)
+    ]
+
+
+def _runs_namesake(definition: Definition) -> bool:
+    words = definition.block.words[1:] if definition.block else ()
+    wrapped = split(words, ("-w", "--wraps", "-d", "--description")).values_of(("-w", "--wraps"))
+    return bool(_forwards(definition)) or any(word.text == definition.name for word in wrapped)
+
+
+def _shadow(name: str, definitions: Sequence[Definition], catalogue: Catalogue) -> Shadow:
+    flags: list[str] = []
+    for definition in definitions:
+        for call in _forwards(definition):
+            if any("argv" in word.variables for word in call.arguments):
+                arguments = catalogue.arguments(call)
+                flags += arguments.flags
+                flags += (f"{option}={value.text}" for option, value in arguments.values)
+    only_forwards = bool(definitions) and all(len(d.calls) == len(_forwards(d)) == 1 for d in definitions)
+    rule = catalogue.shadows.get(name, ShadowRule())
+    return Shadow(rule, tuple(flags), only_forwards)

@@ -1,0 +1,1 @@
+"""Turning entries into file changes, writing them, and undoing them."""

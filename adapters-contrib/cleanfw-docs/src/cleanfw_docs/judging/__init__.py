@@ -1,0 +1,1 @@
+"""Judges propose remedies; the assembler checks each one and decides how safe it is."""

@@ -1,0 +1,198 @@
+"""The safety tier. An entry is `auto` only when this module finds nothing to ask about."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from cleanfw_docs.judging.entries import Entry
+from cleanfw_docs.judging.schema import Kind
+from cleanfw_docs.reading import frontmatter, paths
+from cleanfw_docs.reading.text import Span
+from cleanfw_docs.scanning.library import Doc
+from cleanfw_docs.scanning.lifecycle import Lifecycle
+from cleanfw_docs.scanning.resolver import Status, Target, literal_path
+from cleanfw_docs.scanning.roles import is_archived
+from cleanfw_docs.scanning.scan import Scan
+from cleanfw_docs.scanning.signals import BrokenReference
+from cleanfw_docs.scanning.sites import Renderer
+from cleanfw_docs.settings import Settings
+
+_PUBLISHING_KEYS = {"slug", "permalink", "url", "id", "draft", "published", "layout", "template", "unlisted"}
+
+
+def assess(entry: Entry, scan: Scan, settings: Settings) -> Entry:
+    doc = scan.library.get(entry.path)
+    losses: list[str] = []
+    concerns: list[str] = []
+    if entry.kind in (Kind.DELETE, Kind.EXTRACT_THEN_DELETE):
+        concerns += _deletion(entry, scan)
+    else:
+        assert doc is not None
+        if entry.kind is Kind.REPLACE_TEXT:
+            entry = replace(entry, repairs=_repaired(entry, doc, scan))
+        losses += _losses(entry, doc, scan)
+        concerns += _side_effects(entry, doc, scan)
+    if entry.span is None and (obstacle := scan.mentions.obstacle(entry.path)):
+        concerns.append(obstacle)
+    kept = (settings.keep_pattern(scan.project.top / path) for path in entry.files)
+    if entry.span is None and (pattern := next(filter(None, kept), None)):
+        concerns.append(f"your cleanfw settings keep {pattern}")
+    if entry.proposal.escalate or entry.proposal.confidence == "low":
+        concerns.append("the judge was not sure")
+    is_destructive = bool(losses) or entry.kind in (Kind.DELETE, Kind.EXTRACT_THEN_DELETE)
+    return replace(entry, is_destructive=is_destructive, concerns=(*losses, *concerns))
+
+
+def _deletion(entry: Entry, scan: Scan) -> Iterator[str]:
+    lifecycle = entry.candidate.first(Lifecycle)
+    assert lifecycle is not None
+    if entry.kind is Kind.EXTRACT_THEN_DELETE:
+        yield "the extract has to be written and read"
+    elif lifecycle.rule.extract:
+        yield "its rule asks for an extract first"
+    if lifecycle.served != "scanner-proven":
+        yield "that it has served is a judge's opinion"
+    if entry.git_state != "clean":
+        yield f"Git could not bring it back (its state is {entry.git_state})"
+    yield from _linked(entry, scan)
+
+
+def _linked(entry: Entry, scan: Scan) -> Iterator[str]:
+    for link in scan.links.from_outside(entry.path)[:1]:
+        yield f"{link.source.path}:{link.reference.line} links to it"
+    if source := _repair_leading_to(entry.path, scan):
+        yield f"the repair of a link in {source} leads to it"
+
+
+def _repair_leading_to(path: str, scan: Scan) -> str | None:
+    for candidate in scan.candidates.values():
+        for signal in candidate.signals:
+            if (
+                isinstance(signal, BrokenReference)
+                and signal.repair
+                and not paths.within(candidate.path, path)
+            ):
+                target = literal_path(candidate.path, signal.repair)
+                if target and paths.within(target, path):
+                    return candidate.path
+    return None
+
+
+def _losses(entry: Entry, doc: Doc, scan: Scan) -> Iterator[str]:
+    if entry.kind is None:
+        yield "it rewrites prose"
+    elif entry.kind is Kind.DELETE_RANGE:
+        yield "it deletes text that exists nowhere else"
+    elif entry.kind is Kind.REPLACE_TEXT and entry.repairs is None:
+        yield "it is not simply the repair of one broken reference"
+    elif entry.canonical and not _is_copy(entry, doc, scan):
+        yield f"the text is not identical in {entry.canonical}"
+
+
+def _side_effects(entry: Entry, doc: Doc, scan: Scan) -> Iterator[str]:
+    edit = entry.proposal.edit
+    if edit is None or edit.kind is Kind.REPLACE_TEXT:
+        return
+    if edit.kind is Kind.INSERT_FRONTMATTER:
+        if frontmatter.normal_key(edit.key) in _PUBLISHING_KEYS:
+            yield f"{edit.key} changes how the page is published"
+        if doc.site.renderer is Renderer.MDBOOK and not doc.page.front.fence:
+            yield "mdBook shows front matter as text"
+        return
+    if (lifecycle := entry.candidate.first(Lifecycle)) and lifecycle.served == "not-served":
+        yield f"the rulebook holds it: {lifecycle.detail}"
+    if entry.destination:
+        path = entry.destination.relative_to(scan.project.top).as_posix()
+        if not is_archived(path):
+            yield f"{path} is not in an archive directory"
+        if scan.project.ignored([path]):
+            yield f"Git ignores {path}"
+        if doc.page.includes or any(
+            r.span is None and literal_path(doc.path, r.target) for r in doc.page.references
+        ):
+            yield "some of its own links or includes cannot be rewritten"
+    index = scan.project.index
+    if entry.canonical and index and entry.path in index.staged and entry.canonical not in index.staged:
+        yield f"Git does not track {entry.canonical}"
+    if entry.span is not None:
+        yield from _cut(entry.span, doc, scan)
+    elif edit.kind is Kind.DELETE_RANGE:
+        yield from _linked(entry, scan)
+    else:
+        yield from _fixed_links(entry, scan)
+
+
+def _fixed_links(entry: Entry, scan: Scan) -> Iterator[str]:
+    for link in scan.links.from_outside(entry.path):
+        source, reference = link.source.path, link.reference
+        is_plain = reference.form == "code" or literal_path(source, reference.target) == entry.path
+        if reference.span is None or not is_plain or scan.rulebook.excludes(source):
+            yield f"the link at {source}:{reference.line} has to be checked by hand"
+            return
+
+
+def _cut(span: Span, doc: Doc, scan: Scan) -> Iterator[str]:
+    """What breaks when a part of a doc is taken out."""
+    first, last = doc.text.line_at(span.start), doc.text.line_at(span.end - 1)
+    fenced = doc.page.fenced_lines
+    if first <= doc.page.front.line_count or {first - 1, first} <= fenced or {last, last + 1} <= fenced:
+        yield "it cuts through front matter or a code block"
+    if re.search(r"(?m)^ *\[[^\]]+\]:", doc.text.content) and re.search(
+        r"(?<!\[[ xX])\](?!\()", doc.text.at(span)
+    ):
+        yield "it may part a link from its definition"
+    headings = scan.links.resolver.anchors(doc, doc.site).lines
+    for link in scan.links.to(doc.path):
+        fragment = Target.parse(link.reference.target).fragment
+        line = headings.get(fragment.lower())
+        target_goes = first <= line <= last if line else bool(fragment) and fragment in doc.text.at(span)
+        link_goes = link.source is doc and first <= link.reference.line <= last
+        if fragment and target_goes != link_goes:
+            yield f"it parts the link at {link.source.path}:{link.reference.line} from its anchor"
+            return
+
+
+def _repaired(entry: Entry, doc: Doc, scan: Scan) -> BrokenReference | None:
+    """The broken reference whose target alone the edit changes, if the new target is good."""
+    assert entry.span is not None
+    for signal in entry.candidate.signals:
+        if not isinstance(signal, BrokenReference) or (old := signal.reference.span) is None:
+            continue
+        # The edit may hold the bracket or quote beside the target, as long as it keeps it.
+        around = Span(min(old.start, entry.span.start), max(old.end, entry.span.end))
+        if around.end - around.start > old.end - old.start + 1:
+            continue
+        content = doc.text.content
+        new = (
+            content[around.start : entry.span.start]
+            + entry.replacement
+            + content[entry.span.end : around.end]
+        )
+        before, after = content[around.start : old.start], content[old.end : around.end]
+        if not new.startswith(before) or not new.endswith(after):
+            continue
+        target = new[len(before) : len(new) - len(after)]
+        is_one_target = re.fullmatch(r"""[^\s()<>\[\]"'`\\|]+""", target)
+        resolution = scan.links.resolver.resolve(doc, target, signal.reference.form)
+        if is_one_target and target != "#" and resolution.status is Status.GOOD:
+            return signal
+    return None
+
+
+def _is_copy(entry: Entry, doc: Doc, scan: Scan) -> bool:
+    original = scan.library.get(entry.canonical or "")
+    assert original is not None
+    first, last = entry.proposal.lines or (1, doc.text.line_count)
+    kept = original.text.lines
+    if original is doc:
+        kept = [*kept[: first - 1], "\0", *kept[last:]]
+    copy = "\n".join(doc.text.lines[first - 1 : last]).strip("\n")
+    if not copy or f"\n{copy}\n" not in "\n".join(["", *kept, ""]):
+        return False
+    # The same relative link means another file in another directory.
+    for link in scan.links.of(doc):
+        if first <= link.reference.line <= last and link.resolution.path not in (None, doc.path):
+            there = scan.links.resolver.resolve(original, link.reference.target, link.reference.form)
+            if there.path != link.resolution.path:
+                return False
+    return True

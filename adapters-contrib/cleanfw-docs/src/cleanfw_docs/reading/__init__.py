@@ -1,0 +1,1 @@
+"""Reading a project: its files, its Git state and history, and its Markdown."""

@@ -1,0 +1,1 @@
+"""Objective signals about docs. Nothing here proposes or changes anything."""

@@ -1,0 +1,110 @@
+"""Every reference in the project, and which of them are broken."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from cleanfw_docs.reading import paths
+from cleanfw_docs.reading.history import History
+from cleanfw_docs.reading.markdown import Reference
+from cleanfw_docs.scanning.library import Doc, Library
+from cleanfw_docs.scanning.repairs import Repairs
+from cleanfw_docs.scanning.resolver import Resolution, Resolver, Status, Target
+from cleanfw_docs.scanning.roles import Role
+from cleanfw_docs.scanning.signals import BrokenReference, Name, Weight
+from cleanfw_docs.scanning.sites import PLAIN
+
+
+@dataclass(frozen=True)
+class Link:
+    source: Doc
+    reference: Reference
+    resolution: Resolution
+
+
+class Links:
+    def __init__(self, library: Library) -> None:
+        self.resolver = Resolver(library)
+        self._library = library
+        self._repairs = Repairs(library, self.resolver)
+        self._outbound: dict[str, list[Link]] = defaultdict(list)
+        self._inbound: dict[str, list[Link]] = defaultdict(list)
+        for doc in library.checked:
+            for reference in doc.page.references:
+                resolution = self.resolver.resolve(doc, reference.target, reference.form)
+                link = Link(doc, reference, resolution)
+                self._outbound[doc.path].append(link)
+                if resolution.path is not None:
+                    for path in (resolution.path, *paths.ancestors(resolution.path)):
+                        self._inbound[path].append(link)
+        missing = (self._missing(doc) for doc in library.checked)
+        self._ignored = library.project.ignored(
+            {link.resolution.tried[0] for links in missing for link in links}
+        )
+
+    def of(self, doc: Doc) -> list[Link]:
+        return self._outbound[doc.path]
+
+    def to(self, path: str) -> list[Link]:
+        """Links that lead to or into `path`, its own included."""
+        return self._inbound[path]
+
+    def from_outside(self, path: str) -> list[Link]:
+        return [link for link in self.to(path) if not paths.within(link.source.path, path)]
+
+    def history_wanted(self, doc: Doc) -> Iterator[str]:
+        for link in self._missing(doc):
+            if link.resolution.tried[0] not in self._ignored:
+                yield from link.resolution.tried
+
+    def broken(self, doc: Doc, history: History) -> Iterator[BrokenReference]:
+        for link in self.of(doc):
+            reference, resolution = link.reference, link.resolution
+            if resolution.status is Status.NO_ANCHOR and reference.form != "unused":
+                assert resolution.path is not None
+                where = "this page" if resolution.path == doc.path else resolution.path
+                why = f"{where} has no anchor #{Target.parse(reference.target).fragment}"
+                repair, hint = self._repairs.for_anchor(doc, reference, resolution.path)
+            elif self._counts_as_missing(link) and resolution.tried[0] not in self._ignored:
+                gone = next(filter(history.changes, resolution.tried), None)
+                if resolution.status is Status.DOUBTFUL and not _was_real(link, gone, history):
+                    continue
+                why = f"{gone} no longer exists" if gone else "no such file"
+                path = gone or resolution.tried[0]
+                repair, hint = self._repairs.for_file(doc, reference, path, history)
+            else:
+                continue
+            yield BrokenReference(
+                Name.BROKEN_REFERENCE,
+                f"{reference.target}: {why}",
+                reference.line,
+                Weight.PROBLEM,
+                hint,
+                reference=reference,
+                repair=repair,
+            )
+
+    def _missing(self, doc: Doc) -> Iterator[Link]:
+        return filter(self._counts_as_missing, self.of(doc))
+
+    @staticmethod
+    def _counts_as_missing(link: Link) -> bool:
+        form = link.reference.form
+        return (
+            link.resolution.status in (Status.NO_FILE, Status.DOUBTFUL)
+            and form != "unused"
+            and (form != "code" or link.source.role is Role.LIVE)
+        )
+
+
+def _was_real(link: Link, gone: str | None, history: History) -> bool:
+    """Whether a doubtful reference meant a file that the project has since removed."""
+    if gone is None:
+        return False
+    if link.reference.form != "code" or link.source.site is PLAIN:
+        return True
+    # A manual's `src/index.js` is mostly the reader's file, and ours only by coincidence.
+    if link.source.site.content and paths.within(gone, link.source.site.content):
+        return False
+    before = history.content_before(history.changes(gone)[0], link.source.path)
+    return before is not None and link.reference.target.encode() in before

@@ -1,0 +1,108 @@
+"""What a doc says of itself: `frontmatter_marker` and `archive_to_live_ratio`."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from datetime import date
+
+from cleanfw_docs.reading import paths
+from cleanfw_docs.reading.project import Project
+from cleanfw_docs.scanning.library import Doc
+from cleanfw_docs.scanning.signals import Completed, Name, Signal, Superseded, Weight
+from cleanfw_docs.scanning.sites import PLAIN
+
+MIN_LINES = 100
+FINISHED_SHARE = 0.6
+_SUPERSEDED = {"superseded", "superceded", "replaced", "obsolete"}
+_COMPLETED = {"done", "complete", "completed", "finished", "shipped"}
+_STALE = {"stale", "outdated", "abandoned", "archived", "retired"}
+_MAYBE_STALE = {"deprecated", "draft", "wip", "provisional"}  # may describe a feature
+_EXPIRY_KEYS = ("expires", "expiry", "expirydate", "expiresat", "expireson", "validuntil")
+_DONE = r"(?:done|completed?|finished|shipped|resolved)"
+_FINISHED_TITLE = re.compile(
+    rf"^\W*(?:{_DONE}|archived?)(?: (?:tasks?|items?|work|milestones?|phases?|issues))?[\W\d]*$"
+    rf"|[(\[]{_DONE}\b[^()\[\]]*[)\]]|[-:\u2013\u2014] {_DONE}\W*$|^{_DONE} ?[:\u2013\u2014]"
+    r"|[\u2705\u2714]",
+    re.IGNORECASE,
+)
+_TASK = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+\[([ xX])\]")
+
+
+def frontmatter_marker(doc: Doc, project: Project, today: date) -> Iterator[Signal]:
+    name, fields = Name.FRONTMATTER_MARKER, doc.page.front.fields
+    hint = "Update it, archive it, or mark it `hygiene: frozen`."
+    successor = fields.get("supersededby")
+    if successor and successor.value.lower() in ("", "null", "~", "none", "false", "n/a"):
+        successor = None
+    # Archiving is only plain sailing when the reader has somewhere else to go.
+    lost = successor is not None and not _exists(successor.value, doc, project)
+    if successor:
+        detail = f"superseded by {successor.value}" + (", which was not found" if lost else "")
+        yield (Signal if lost else Superseded)(name, detail, successor.line, Weight.PROBLEM, hint)
+    if status := fields.get("status"):
+        word = "".join(re.findall(r"[a-z]+", status.value.lower())[:1])
+        facts = (name, f"its status is {status.value}", status.line)
+        if word in _SUPERSEDED:
+            yield (Signal if lost else Superseded)(*facts, Weight.PROBLEM, hint)
+        elif word in _COMPLETED and doc.site is PLAIN:
+            yield Completed(*facts, Weight.PROBLEM, hint)
+        elif word in _STALE:
+            yield Signal(*facts, Weight.PROBLEM, hint)
+        elif word in _MAYBE_STALE and doc.site is PLAIN:
+            yield Signal(*facts, Weight.ADVICE, hint)
+    for expiry in filter(None, map(fields.get, _EXPIRY_KEYS)):
+        if (day := _date(expiry.value)) and day < today:
+            yield Signal(name, f"expired on {day}", expiry.line, Weight.PROBLEM, hint)
+
+
+def _exists(successor: str, doc: Doc, project: Project) -> bool:
+    if re.match("https?://", successor):
+        return True
+    written = successor.partition("#")[0].replace("\\", "/").lstrip("/")
+    readings = (
+        paths.join(base, written + suffix)
+        for base in (posixpath.dirname(doc.path), "")
+        for suffix in ("", ".md")
+    )
+    return any(path and path != doc.path and project.has(path) for path in readings)
+
+
+def _date(value: str) -> date | None:
+    """Only year-first dates, since 01/02/2024 has two readings."""
+    found = re.match(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)", value)
+    try:
+        return date(*map(int, found.groups())) if found else None
+    except ValueError:
+        return None
+
+
+def archive_to_live_ratio(doc: Doc) -> Iterator[Signal]:
+    if doc.text.line_count < MIN_LINES:
+        return
+    headings = {heading.line: heading for heading in doc.page.headings}
+    finished_level, in_checked_task, has_open_task = None, False, False
+    finished, total = [], 0
+    for number, line in enumerate(doc.text.lines, 1):
+        if number <= doc.page.front.line_count or not line.strip():
+            continue
+        heading = headings.get(number)
+        if heading and (finished_level is None or heading.level <= finished_level):
+            finished_level = heading.level if _FINISHED_TITLE.search(heading.title) else None
+        if number not in doc.page.fenced_lines and (task := _TASK.match(line)):
+            in_checked_task = task[1] != " "
+            has_open_task |= not in_checked_task
+        elif not line[0].isspace():
+            in_checked_task = False
+        total += 1
+        if finished_level is not None or in_checked_task:
+            finished.append(number)
+    if finished and len(finished) >= FINISHED_SHARE * total:
+        yield Signal(
+            Name.ARCHIVE_TO_LIVE_RATIO,
+            f"{len(finished) * 100 // total}% of its lines are completed sections or checked tasks",
+            finished[0],
+            Weight.ADVICE,
+            "Move the finished part to an archive."
+            if has_open_task
+            else "No task is open: archive it, or mark it `hygiene: frozen`.",
+        )

@@ -1,0 +1,79 @@
+"""Uses of a doc that are not links, and so cannot be updated: navigation, includes, code."""
+
+import os
+import posixpath
+import re
+from collections import Counter
+from functools import cached_property
+
+from cleanfw_docs import RULEBOOK_NAME
+from cleanfw_docs.errors import DocsError
+from cleanfw_docs.reading import paths
+from cleanfw_docs.reading.text import read_bytes
+from cleanfw_docs.scanning.library import Library
+from cleanfw_docs.scanning.sites import PLAIN
+
+MAX_TOTAL_BYTES = 256 << 20
+_PROPOSAL_FILE = re.compile(rb'"exact_edit"|"proposal_schema"|"candidates"')
+
+
+class Mentions:
+    def __init__(self, library: Library) -> None:
+        self._library = library
+        self._project = library.project
+
+    def obstacle(self, path: str) -> str | None:
+        """What might stop working if the doc or directory went away."""
+        for included, host in self._library.included.items():
+            if paths.within(included, path) and not paths.within(host.path, path):
+                return f"{host.path} includes it"
+        stem = re.escape(paths.stem(path))
+        wiki_link = re.compile(rf"\[\[(?:[^\[\]\n]*/)?{stem}[\]|#.]|@{re.escape(path)}")
+        for doc in self._library.checked:
+            if not paths.within(doc.path, path) and wiki_link.search(doc.text.content):
+                return f"{doc.path} names it"
+        if self._library.unread:
+            return f"{min(self._library.unread)} could not be read, and may link to it"
+        if self._other_files is None:
+            return "the project is too large to search for uses of it"
+        name = os.fsencode(paths.stem(path))
+        far, near = (self._pattern(path, beside) for beside in (False, True))
+        for file, data in self._other_files.items():
+            if name in data and not paths.within(file, path):
+                beside = posixpath.dirname(file) == posixpath.dirname(path)
+                if (near if beside else far).search(data):
+                    return f"{file} names it"
+        return None
+
+    def _pattern(self, path: str, beside: bool) -> re.Pattern[bytes]:
+        name = posixpath.basename(path)
+        is_telling = path in self._project.files and (beside or self._name_counts[name] == 1)
+        spellings = [name if is_telling else "/".join(path.split("/")[-2:])]
+        if (site := self._library.sites.of(path)) is not PLAIN:
+            spellings.append(posixpath.splitext(paths.below(path, site.content))[0])
+        either = "|".join(map(re.escape, spellings))
+        return re.compile(os.fsencode(rf"(?<![\w-])(?:{either})(?![\w-])"))
+
+    @cached_property
+    def _name_counts(self) -> Counter[str]:
+        return Counter(map(posixpath.basename, self._project.files))
+
+    @cached_property
+    def _other_files(self) -> dict[str, bytes] | None:
+        """Text files other than the docs whose links are known. A symlink counts as its target."""
+        docs = {doc.path for doc in self._library.checked}
+        contents, total = {}, 0
+        for file in sorted(self._project.files - docs):
+            location = self._project.top / file
+            try:
+                is_link = location.is_symlink()
+                data = os.fsencode(os.path.realpath(location)) if is_link else read_bytes(location)
+            except (OSError, DocsError):
+                continue
+            total += len(data)
+            if total > MAX_TOTAL_BYTES:
+                return None
+            is_ours = location.name == RULEBOOK_NAME or _PROPOSAL_FILE.search(data[:4096])
+            if not is_ours and b"\0" not in data[:4096]:
+                contents[file] = data
+        return contents

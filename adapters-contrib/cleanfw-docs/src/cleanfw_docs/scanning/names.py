@@ -1,0 +1,81 @@
+"""`stale_name_location`: a telling name, a newer sibling, or an exact copy elsewhere."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from cleanfw_docs.reading import paths
+from cleanfw_docs.scanning.library import Doc, Library
+from cleanfw_docs.scanning.links import Links
+from cleanfw_docs.scanning.roles import Role
+from cleanfw_docs.scanning.signals import Duplicate, Name, Signal, Weight
+
+MIN_DUPLICATE_LINES = 2  # one line is a stub or a pointer, alike by design
+_STALE_WORDS = {"old", "obsolete", "outdated", "draft", "wip", "copy", "bak", "backup", "tmp"}
+_NUMBERED = re.compile(r"(.*[-_ .]v)(\d{1,6})(\.\w+)", re.IGNORECASE)
+# Tools look for these by name, so every copy is needed.
+_REQUIRED_NAMES = re.compile(
+    r"readme|_?index|licen[cs]e.*|notice|contributing|security|code.of.conduct|summary"
+    r"|agents|claude|gemini|skill|copilot-instructions",
+    re.IGNORECASE,
+)
+_MANIFESTS = ("package.json", "pyproject.toml", "Cargo.toml", "go.mod", "SKILL.md")
+_EDITION = re.compile(r"[a-z]{2}([-_][A-Za-z]{2,4})?|\..*")  # a language, or one tool's folder
+
+
+def _stale_word(path: str) -> str | None:
+    words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", path).lower())
+    return next((word for word in words if word in _STALE_WORDS), None)
+
+
+def stale_names(docs: list[Doc]) -> Iterator[tuple[str, Signal]]:
+    series = defaultdict(list)
+    for doc in docs:
+        if word := _stale_word(doc.path):
+            yield doc.path, _supporting(f'its path has the word "{word}"')
+        if found := _NUMBERED.fullmatch(doc.path):
+            series[found[1].lower()].append((int(found[2]), doc.path))
+    for members in series.values():
+        *older, (_, newest) = sorted(members)
+        for _, path in older:
+            yield path, _supporting(f"{newest} is beside it")
+
+
+def _supporting(detail: str) -> Signal:
+    return Signal(Name.STALE_NAME_LOCATION, detail, 1, Weight.SUPPORTING)
+
+
+def duplicates(library: Library, links: Links) -> Iterator[tuple[str, Signal]]:
+    groups = defaultdict(list)
+    for doc in library.checked:
+        if doc.role is Role.LIVE and sum(map(bool, doc.text.lines)) >= MIN_DUPLICATE_LINES:
+            groups[_edition(doc, library), tuple(doc.text.lines)].append(doc.path)
+
+    def claim(path: str) -> tuple[bool, bool, int, int, str]:
+        inbound = len(links.from_outside(path))
+        return not _is_required(path), bool(_stale_word(path)), -inbound, len(path), path
+
+    for group in groups.values():
+        original, *copies = sorted(group, key=claim)
+        for path in copies:
+            if not _is_required(path):
+                detail, hint = f"an exact copy of {original}", "Keep one of the two."
+                name = Name.STALE_NAME_LOCATION
+                yield path, Duplicate(name, detail, 1, Weight.PROBLEM, hint, original=original)
+
+
+def _is_required(path: str) -> bool:
+    return bool(_REQUIRED_NAMES.fullmatch(paths.stem(path)))
+
+
+def _edition(doc: Doc, library: Library) -> tuple[str, ...]:
+    """Copies in different packages, sites or translations are deliberate."""
+    package = next(
+        directory
+        for directory in paths.ancestors(doc.path)
+        if not directory
+        or any(posixpath.join(directory, name) in library.project.files for name in _MANIFESTS)
+    )
+    names = [*doc.path.split("/")[:-1], *paths.stem(doc.path).split(".")[1:]]
+    return package, doc.site.content, *filter(_EDITION.fullmatch, names)

@@ -1,0 +1,229 @@
+"""Where a reference leads under its doc's renderer."""
+
+import os
+import posixpath
+import re
+import unicodedata
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+from urllib.parse import unquote
+
+from cleanfw_docs.reading import paths
+from cleanfw_docs.reading.markdown import Form
+from cleanfw_docs.scanning.anchors import Anchors
+from cleanfw_docs.scanning.library import Doc, Library
+from cleanfw_docs.scanning.sites import PLAIN, Renderer, Site
+
+MAX_TARGET_LENGTH = 1_000
+_EXTERNAL = re.compile(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"[{}<>$*|\[\]\"\u2026]|^[@~%:]|\.\.\.|%s|(?:^|/)path/to/|[\ud800-\udfff]")
+_FORGE_ROUTE = re.compile(
+    r"(?:\.\./|/)+(?:-|tree|blob|raw|commits?|issues|pulls?|wiki|releases|actions|discussions)(?:/|$)"
+)
+_SOURCES = (*paths.MARKDOWN, ".rst", ".ipynb", ".html")
+_INDEXES = ("index.md", "index.mdx", "README.md", "_index.md")
+
+
+class Status(Enum):
+    GOOD = auto()
+    EXTERNAL = auto()
+    UNVERIFIABLE = auto()
+    NO_ANCHOR = auto()
+    NO_FILE = auto()
+    DOUBTFUL = auto()  # no file, which proves nothing unless there once was one
+
+
+@dataclass(frozen=True)
+class Target:
+    """A target as written, in the parts that a repair keeps or replaces."""
+
+    path: str
+    query: str
+    fragment: str
+
+    @classmethod
+    def parse(cls, written: str) -> "Target":
+        rest, _, fragment = written.strip().partition("#")
+        path, mark, query = rest.partition("?")
+        return cls(unquote(path, errors="surrogateescape"), mark + query, unquote(fragment))
+
+
+@dataclass(frozen=True)
+class Resolution:
+    status: Status
+    path: str | None = None  # where it leads, if that exists
+    tried: tuple[str, ...] = ()  # where it would lead, if not; the plain reading is first
+
+
+def literal_path(source: str, written: str) -> str | None:
+    """The path that a link spells out, whatever a renderer might make of it."""
+    path = Target.parse(written).path
+    if not path or _EXTERNAL.match(written) or _PLACEHOLDER.search(path):
+        return None
+    return paths.join("" if path[0] == "/" else posixpath.dirname(source), path.lstrip("/"))
+
+
+class Resolver:
+    def __init__(self, library: Library) -> None:
+        self._library = library
+        self._project = library.project
+        self._anchors: dict[tuple[str, Renderer], Anchors] = {}
+
+    def resolve(self, doc: Doc, written: str, form: Form) -> Resolution:
+        if _EXTERNAL.match(written.strip()):
+            return Resolution(Status.EXTERNAL)
+        if len(written) > MAX_TARGET_LENGTH:
+            return Resolution(Status.UNVERIFIABLE)
+        if form == "code":
+            return self._code_path(doc, written)
+        target = Target.parse(written)
+        if not target.path:
+            return self._with_fragment(doc, doc.path, target)
+        tried = self._readings(doc, target.path)
+        for path in tried:
+            if found := self._existing(path):
+                if found not in self._project.files and doc.site is not PLAIN:
+                    # A site shows a directory's page, which may also lie beside it.
+                    found = next((page for page in tried if page in self._project.files), found)
+                if doc.site is PLAIN and path != tried[0]:
+                    return Resolution(Status.UNVERIFIABLE, found)  # a wiki or Pages would serve it
+                return self._with_fragment(doc, found, target)
+        if (
+            not tried
+            or _PLACEHOLDER.search(target.path)
+            or self._project.is_opaque(tried[0])
+            or os.path.lexists(self._project.top / tried[0])
+        ):
+            return Resolution(Status.UNVERIFIABLE)
+        return Resolution(self._meaning_of_absence(doc, target.path, tried[0], form), None, tried)
+
+    def anchors(self, doc: Doc, site: Site) -> Anchors:
+        key = (doc.path, site.renderer)
+        if key not in self._anchors:
+            self._anchors[key] = Anchors(doc.page, site)
+        return self._anchors[key]
+
+    def _existing(self, path: str) -> str | None:
+        # Editors and file systems differ on whether an accent is one character or two.
+        forms = (path, unicodedata.normalize("NFC", path), unicodedata.normalize("NFD", path))
+        return next(filter(self._project.has, forms), None) if path else "."
+
+    def _readings(self, doc: Doc, written: str) -> tuple[str, ...]:
+        """Every project path that the link may mean."""
+        here, site = posixpath.dirname(doc.path), doc.site
+        is_page = paths.is_markdown(written)
+        if written.startswith("/"):
+            bases = [site.content, "", *(() if site is PLAIN else paths.ancestors(doc.path))]
+        else:
+            bases = [here]
+            if site is not PLAIN and not is_page:
+                bases.append(posixpath.splitext(doc.path)[0])  # the page's address is a directory
+            from_root = site.renderer in (Renderer.DOCUSAURUS, Renderer.OTHER)
+            if from_root and not written.startswith("."):
+                bases += [up for up in paths.ancestors(doc.path) if paths.within(up, site.content)]
+            if doc.path.startswith(".github/") and posixpath.dirname(doc.path) == ".github":
+                bases.append("")  # GitHub also shows these on the repository's front page
+        readings: list[str] = []
+        for base in bases:
+            path = paths.join(base, written.lstrip("/"))
+            if path is None:
+                if not readings and (site is PLAIN or is_page):
+                    return ()  # such as ../../issues, which GitHub serves
+                continue
+            readings.append(path)
+            if not is_page:
+                route = re.sub(r"(/index)?\.html?$", "", path)
+                readings += [route + suffix for suffix in _SOURCES]
+                readings += [posixpath.join(route, index) for index in _INDEXES]
+            elif site.renderer is Renderer.MDBOOK and paths.stem(path) == "index":
+                readings.append(posixpath.join(posixpath.dirname(path), "README.md"))
+        return tuple(dict.fromkeys(readings))
+
+    def _meaning_of_absence(self, doc: Doc, written: str, path: str, form: Form) -> Status:
+        site, renderer = doc.site, doc.site.renderer
+        suffix = posixpath.splitext(path)[1].lower()
+        is_route = suffix in ("", ".html", ".htm") or not suffix[1:2].isalpha()
+        if doc.path in self._library.included:  # its links are read from the including page
+            return Status.UNVERIFIABLE if is_route else Status.DOUBTFUL
+        if _FORGE_ROUTE.match(written):
+            return Status.DOUBTFUL
+        if site is PLAIN:
+            # Front matter with a title hints at a site that is built in another repository.
+            published = doc.path.endswith(".mdx") or bool(doc.page.front.get("title"))
+            if written.startswith("/"):
+                known = "/" not in path or self._project.has(path.partition("/")[0])
+                if published and is_route:
+                    return Status.UNVERIFIABLE
+                return Status.NO_FILE if known and paths.is_markdown(path) else Status.DOUBTFUL
+            if published and not paths.is_markdown(path):
+                return Status.UNVERIFIABLE if is_route else Status.DOUBTFUL
+            is_word = "/" not in written and not suffix and not written.isupper()
+            return Status.DOUBTFUL if is_word or suffix.startswith(".htm") else Status.NO_FILE
+        route = posixpath.splitext(paths.below(path, site.content))[0]
+        if "redirect" in site.config and route and route in site.config:
+            return Status.UNVERIFIABLE
+        if written.startswith("/") or (renderer is Renderer.OTHER and not paths.is_markdown(path)):
+            return Status.UNVERIFIABLE  # redirects, aliases and static folders all live here
+        if renderer is Renderer.MDBOOK and not paths.within(path, site.content):
+            return Status.UNVERIFIABLE  # books that are published side by side link to each other
+        if is_route:
+            follows_files = renderer in (Renderer.VITEPRESS, Renderer.MDBOOK)
+            if not follows_files or not paths.within(path, site.content) or route == "print":
+                return Status.UNVERIFIABLE
+        elif form == "html" or (renderer is Renderer.JEKYLL and not paths.is_markdown(path)):
+            return Status.DOUBTFUL
+        translated = renderer is Renderer.DOCUSAURUS and site.content.endswith("i18n")
+        return Status.DOUBTFUL if site.makes_pages or translated else Status.NO_FILE
+
+    def _with_fragment(self, source: Doc, path: str, target: Target) -> Resolution:
+        if not target.fragment:
+            return Resolution(Status.GOOD, path)
+        doc = self._library.get(path)
+        if doc is None or target.query or _PLACEHOLDER.search(target.fragment):
+            return Resolution(Status.UNVERIFIABLE, path)
+        # A link from outside a site is read on the forge, or else wherever the page is published.
+        views = [self.anchors(doc, site) for site in (source.site, doc.site)]
+        if any(anchors.has(target.fragment) for anchors in views):
+            return Resolution(Status.GOOD, path)
+        host = self._library.included.get(doc.path)
+        if host:
+            views.append(self.anchors(doc, host.site))
+        if (
+            any(anchors.has(target.fragment) or anchors.may_have(target.fragment) for anchors in views)
+            or _may_gain_anchors(doc, target)
+            or (host is not None and doc.site is not PLAIN and not target.path)
+            or ((host or source).site.renderer is Renderer.SPHINX and not target.path)  # a global label
+        ):
+            return Resolution(Status.UNVERIFIABLE, path)
+        return Resolution(Status.NO_ANCHOR, path)
+
+    def _code_path(self, doc: Doc, written: str) -> Resolution:
+        bases = ("", posixpath.dirname(doc.path))
+        tried = tuple(dict.fromkeys(path for base in bases if (path := paths.join(base, written))))
+        for path in tried:
+            if found := self._existing(path):
+                return Resolution(Status.GOOD, found)
+        if not tried or "/" not in written.strip("./") or written.strip("./") in self._tails:
+            return Resolution(Status.UNVERIFIABLE)
+        if any(self._project.is_opaque(p) or os.path.lexists(self._project.top / p) for p in tried):
+            return Resolution(Status.UNVERIFIABLE)
+        return Resolution(Status.DOUBTFUL, None, tried)
+
+    @cached_property
+    def _tails(self) -> frozenset[str]:
+        """The ends of existing paths, since prose often starts from some package's directory."""
+        every = (path.split("/") for path in self._project.files | self._project.directories)
+        return frozenset("/".join(names[n:]) for names in every for n in range(1, len(names) - 1))
+
+
+def _may_gain_anchors(doc: Doc, target: Target) -> bool:
+    published = doc.site is not PLAIN or bool(doc.page.front.fields) or doc.path.endswith(".mdx")
+    has_layout = doc.site.renderer in (Renderer.JEKYLL, Renderer.OTHER) and not doc.page.headings
+    has_tabs = doc.site.renderer is Renderer.MKDOCS and "combine_header_slug" in doc.site.config
+    return (
+        (published and doc.page.has_build_time_content)
+        or has_layout
+        or (has_tabs and '=== "' in doc.text.content)
+        or "=" in target.fragment
+    )

@@ -1,0 +1,69 @@
+"""What the scanner reports."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import TypeVar
+
+from cleanfw_docs.reading.markdown import Reference
+
+
+class Name(StrEnum):
+    BROKEN_REFERENCE = "broken_reference"
+    VERSION_SKEW = "version_skew"
+    EDIT_RECENCY_VS_CHURN = "edit_recency_vs_churn"
+    STALE_NAME_LOCATION = "stale_name_location"
+    ARCHIVE_TO_LIVE_RATIO = "archive_to_live_ratio"
+    FRONTMATTER_MARKER = "frontmatter_marker"
+    LIFECYCLE = "lifecycle"
+
+
+class Weight(StrEnum):
+    PROBLEM = "problem"  # fails a check
+    ADVICE = "advice"  # worth a look
+    SUPPORTING = "supporting"  # says nothing by itself
+
+
+@dataclass(frozen=True)
+class Signal:
+    name: Name
+    detail: str
+    line: int
+    weight: Weight
+    hint: str = ""  # what a person could do about it
+
+    def as_json(self) -> dict[str, object]:
+        return {"name": self.name.value, "detail": self.detail, "line": self.line}
+
+
+@dataclass(frozen=True, kw_only=True)
+class BrokenReference(Signal):
+    reference: Reference
+    repair: str | None  # the new target, where only one is possible
+
+
+@dataclass(frozen=True, kw_only=True)
+class Duplicate(Signal):
+    original: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Superseded(Signal):
+    """Its front matter says that another doc has taken its place."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Completed(Signal):
+    """Its front matter says that the work it describes is finished."""
+
+
+AnySignal = TypeVar("AnySignal", bound=Signal)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    path: str
+    signals: tuple[Signal, ...]
+    is_directory: bool = False
+
+    def first(self, kind: type[AnySignal]) -> AnySignal | None:
+        return next((signal for signal in self.signals if isinstance(signal, kind)), None)

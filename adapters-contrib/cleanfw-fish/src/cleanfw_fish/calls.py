@@ -19,6 +19,7 @@ class Route(Enum):
     BARE = auto()
     BYPASS = auto()  # `command NAME` or `builtin NAME`
     PROGRAM = auto()  # through `sudo`, `xargs`, `exec` and the like
+    OTHER_SHELL = auto()  # inside `fish -c` or `sh -c`, which have functions of their own
 
 
 @frozen
@@ -36,7 +37,7 @@ class Setting:
 
 @frozen(eq=False)
 class Call:
-    """One command. A block's redirections and a `for` line are calls named by their keyword."""
+    """One command. A `for` or `function` line, and a block's redirections, are calls to the keyword."""
 
     word: Word
     arguments: tuple[Word, ...]
@@ -113,11 +114,11 @@ def _command_call(command: Command, setting: Setting) -> Call:
 
 
 def _block_calls(block: Block, setting: Setting) -> Iterator[Call]:
-    if block.keyword == "function":
-        return
-    if block.redirects or block.keyword == "for":
+    if block.redirects or block.keyword in ("for", "function"):
         keyword = literal(block.keyword, block.line)
         yield Call(keyword, block.words, block.redirects, Route.PROGRAM, setting)
+    if block.keyword == "function":
+        return
     for branch, before, inside in guards_of_branches(block):
         testing = evolve(setting.under(before), loop_condition=block.keyword == "while")
         yield from calls_in(branch.condition, testing)

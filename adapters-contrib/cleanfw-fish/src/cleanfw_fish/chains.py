@@ -11,6 +11,7 @@ from cleanfw_fish.evidence import Basis, Doubt, Evidence
 from cleanfw_fish.inference import HelperCall, Inference
 
 MAX_CHAIN_SHOWN = 50
+MAX_NAMESAKES = 50  # definitions of one name that a call is followed into
 
 Resolve = Callable[[Definition, str], Sequence[Definition]]
 _Callers = Mapping[Definition, Sequence[tuple[Definition, HelperCall]]]
@@ -31,7 +32,7 @@ def with_inherited(
     callers: dict[Definition, list[tuple[Definition, HelperCall]]] = defaultdict(list)
     for caller, inference in inferences.items():
         for call in inference.helpers:
-            for helper in resolve(caller, call.name):
+            for helper in resolve(caller, call.name)[-MAX_NAMESAKES:]:
                 callers[helper].append((caller, call))
     evidence = {definition: list(found.evidence) for definition, found in inferences.items()}
     doubts = {definition: list(found.doubts) for definition, found in inferences.items()}

@@ -1,37 +1,45 @@
 """What a script defines: functions, aliases, saved copies and key bindings."""
 
-from collections.abc import Iterator
-from itertools import islice, takewhile
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 from attrs import frozen
 
-from cleanfw_fish.arguments import split
+from cleanfw_fish.arguments import Arguments, split
 from cleanfw_fish.calls import Call, calls_in
 from cleanfw_fish.parser import parse_snippet
 from cleanfw_fish.syntax import Block, Job, ParseError, Script, Word, literal
+from cleanfw_fish.variables import MAX_LOOK_BACK, assignments
 from cleanfw_fish.wrappers import unwrapped
 
 MAX_CALLS = 5000  # in one function, or at the top level of one file
+
+_FUNCTION_VALUED = (
+    *("-a", "-d", "-e", "-j", "-p", "-s", "-v", "-V", "-w"),
+    *("--argument", "--argument-names", "--description", "--inherit-variable", "--wraps"),
+    *("--on-event", "--on-job-exit", "--on-process-exit", "--on-signal", "--on-variable"),
+)
 
 
 @frozen(eq=False)
 class Definition:
     name: str
     path: Path
-    line: int
     calls: tuple[Call, ...]
+    statement: Call  # the `function` or `alias` line
     block: Block | None = None  # None for an alias, which has no header
+    inherited: tuple[Call, ...] = ()  # what set the variables that it takes with --inherit-variable
+
+    @property
+    def line(self) -> int:
+        return self.statement.line
 
     @property
     def parameters(self) -> list[str]:
-        words = [word.text for word in self.block.words[1:]] if self.block else []
-        return [
-            name.removeprefix("--argument-names=")
-            for index, word in enumerate(words)
-            if word == "-a" or word.startswith("--argument")
-            for name in (word, *takewhile(lambda text: text[:1] != "-", words[index + 1 :]))
-        ]
+        options = function_options(self.statement)
+        named = options.values_of(("-a", "--argument-names", "--argument"))
+        return [word.text for word in (*named, *options.operands[1:])] if named else []
 
 
 @frozen
@@ -44,11 +52,19 @@ class Contents:
 
 def contents_of(script: Script, path: Path) -> Contents:
     """Raises ParseError for code that is past a bound."""
-    functions = [
-        Definition(block.words[0].text, path, block.line, _calls(block.branches[0].body), block)
-        for block in script.functions
-    ]
-    calls = (*_calls(script.jobs), *(call for function in functions for call in function.calls))
+    bodies = {block: _calls(block.branches[0].body) for block in script.functions}
+    scopes = (_calls(script.jobs), *bodies.values())
+    statements = {
+        call.arguments[0]: (call, _inherited(call, scope, index))
+        for scope in scopes
+        for index, call in enumerate(scope)
+        if call.name == "function" and call.arguments
+    }
+    functions = []
+    for block, body in bodies.items():
+        statement, inherited = statements[block.words[0]]
+        functions.append(Definition(block.words[0].text, path, body, statement, block, inherited))
+    calls = tuple(call for scope in scopes for call in scope)
     aliases = [alias for call in calls if call.name == "alias" for alias in _alias(call, path)]
     return Contents(
         (*functions, *aliases),
@@ -56,6 +72,16 @@ def contents_of(script: Script, path: Path) -> Contents:
         frozenset(name for call in calls if call.name == "bind" for name in _bound(call)),
         calls,
     )
+
+
+def function_options(statement: Call) -> Arguments:
+    return split(statement.arguments, _FUNCTION_VALUED)
+
+
+def _inherited(statement: Call, scope: Sequence[Call], index: int) -> tuple[Call, ...]:
+    names = {word.text for word in function_options(statement).values_of(("-V", "--inherit-variable"))}
+    earlier = scope[max(0, index - MAX_LOOK_BACK) : index] if names else ()
+    return tuple(call for call in earlier if any(a.name in names for a in assignments(call)))
 
 
 def _calls(jobs: tuple[Job, ...]) -> tuple[Call, ...]:
@@ -75,7 +101,7 @@ def _alias(call: Call, path: Path) -> Iterator[Definition]:
     # As fish does, to keep an alias from calling itself.
     prefix = "command " if body.split()[:1] == [name] else ""
     code = literal(f"{prefix}{body} $argv", call.line)
-    yield Definition(name, path, call.line, _calls(parse_snippet(code)))
+    yield Definition(name, path, _calls(parse_snippet(code)), call)
 
 
 def _copy(call: Call) -> Iterator[tuple[str, str]]:

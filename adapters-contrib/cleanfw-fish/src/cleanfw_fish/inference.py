@@ -26,6 +26,7 @@ _COMPUTED_KINDS = {
     Route.BARE: frozenset(KINDS),
     Route.BYPASS: HAZARDS | {BYPASSES},
     Route.PROGRAM: HAZARDS,
+    Route.OTHER_SHELL: HAZARDS,
 }
 
 
@@ -57,10 +58,12 @@ def infer(definition: Definition, environment: Environment) -> Inference:
     calls = definition.calls
     catalogue = environment.catalogue
     ownership = Ownership(definition.parameters)
+    for call in definition.inherited:
+        ownership.record(call, catalogue.arguments(call))
     flags = flags_by_variable(calls)
     hatch = EscapeHatch(calls)
     is_handler = definition.name in environment.bound
-    is_picker = any(map(catalogue.is_picker, calls))
+    pickers = [call.setting for call in calls if catalogue.is_picker(call)]
     evidence: list[Evidence] = []
     doubts: list[Doubt] = []
     helpers: list[HelperCall] = []
@@ -78,6 +81,10 @@ def infer(definition: Definition, environment: Environment) -> Inference:
         doubt = None if is_helper else _doubt(call, environment)
         may_prompt = is_helper or doubt or any(item.tag == _PROMPT for item in found)
         excused = {_PROMPT.kind} if may_prompt and (is_handler or hatch.avoids(call)) else set()
+        # A picker in one branch does not make the prompts in the others interactive-only.
+        is_picker = may_prompt and any(
+            picker.nearest_guard is None or picker.guards <= call.setting.guards for picker in pickers
+        )
         evidence += (
             evolve(item, basis=Basis.POSSIBLE) if is_picker and item.tag == _PROMPT else item
             for item in found

@@ -12,10 +12,8 @@ from cleanfw_fish.calls import Call
 from cleanfw_fish.file_tests import known_absent
 from cleanfw_fish.guards import Guard, exclude_each_other
 from cleanfw_fish.syntax import Command, Part, Substitution, Variable, Word
-from cleanfw_fish.variables import assignments
+from cleanfw_fish.variables import MAX_LOOK_BACK, assignments
 from cleanfw_fish.wrappers import search_roots
-
-MAX_LOOK_BACK = 200  # assignments to one variable, or writes to one path
 
 OUTPUT_OPTIONS = ("-o", "-O", "--output", "--output-document")
 _WORKING_DIRECTORY = "PWD"

@@ -13,6 +13,7 @@ from cleanfw_fish.variables import assignments, read_arguments
 _HATCHES = ("yes", "force", "silent", "assume-yes", "no-confirm", "noconfirm", "non-interactive")
 _HATCH_FLAG = re.compile(rf"(?<![\w-])(--({'|'.join(_HATCHES)})|-y)(?![\w-])")
 _OPTION_SPEC = re.compile(r"(?:(\w)[/-])?([\w-]+)")
+_TESTS = ("test", "[", "set", "contains", "string", "case")
 _TERMINAL_TESTS = (["isatty"], ["isatty", "stdin"], ["isatty", "0"], ["test", "-t", "0"])
 # Of -i and the flags that cancel it, the last one wins. GNU cp still asks after -f.
 _CANCELS_ASKING = {
@@ -81,12 +82,20 @@ class EscapeHatch:
 
     def _mentions_hatch(self, word: Word) -> bool:
         return bool(word.variables & (self._flags | self._derived)) or any(
-            self._with_flag(Command((call.word, *call.arguments))) is not Outcome.OPEN
+            self._tests_flag(Command((call.word, *call.arguments))) is not Outcome.OPEN
             for substitution in word.substitutions
             for call in calls_in(substitution.jobs)
         )
 
     def _with_flag(self, command: Command) -> Outcome:
+        outcome = self._tests_flag(command)
+        name, *words = command.words
+        if outcome is Outcome.OPEN and name.text in _TESTS and any(map(self._mentions_hatch, words)):
+            return Outcome.DECIDED
+        return outcome
+
+    def _tests_flag(self, command: Command) -> Outcome:
+        """By the command's own words, leaving its substitutions aside."""
         name, *words = command.words
         texts = [word.text for word in words]
         named = {text.partition("[")[0] for text in texts} if name.text == "set" else set()
@@ -100,11 +109,8 @@ class EscapeHatch:
             return Outcome.TRUE
         if has_flag and name.text in ("test", "["):
             return Outcome.FALSE if "!=" in texts or "!" in texts else Outcome.TRUE
-        is_test = name.text in ("test", "[", "set", "contains", "string", "case")
         # A variable that holds `true` or `false` can be run as a command.
-        if name.variables & self._derived or (
-            is_test and (variables & self._derived or any(map(self._mentions_hatch, words)))
-        ):
+        if (variables if name.text in _TESTS else name.variables) & self._derived:
             return Outcome.DECIDED
         return Outcome.OPEN
 

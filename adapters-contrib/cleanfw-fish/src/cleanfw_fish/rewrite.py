@@ -1,7 +1,7 @@
 """Write, move or remove CLASSIFICATION labels, and leave every other line as it is."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 from attrs import frozen
 
@@ -30,15 +30,17 @@ class Change:
 def rewritten(text: str, script: Script, changes: Iterable[Change]) -> str:
     lines = split_lines(text)
     comments = comments_in(lines, script)
-    removed: set[int] = set()
+    removed: dict[int, int] = {}  # each line that goes, and the nearest one above it that stays
     inserted: dict[int, list[str]] = {}  # above the line of that number
     for change in changes:
         header = change.header
         label = [f"# {LABEL}", f"#   {', '.join(change.items)}"] if change.items else []
-        placed = [old for old in header.labels if not misplacement(old, header, comments)]
+        placed = [old for old in header.labels[:1] if not misplacement(old, header, comments)]
         kept = placed[0] if placed and label else None
         for old in header.labels:
-            removed |= set(old.lines) if old is kept else _with_separator(old, comments, removed)
+            above = removed.get(old.line - 1, old.line - 1)
+            gone = old.lines if old is kept else _with_separator(old, above, comments)
+            removed |= dict.fromkeys(gone, above - (above in gone))
         if label:
             number, new = (kept.line, label) if kept else _insertion(label, header, comments, removed)
             inserted[number] = _styled(new, lines, header.lines.stop)
@@ -50,11 +52,9 @@ def rewritten(text: str, script: Script, changes: Iterable[Change]) -> str:
     return "".join(result)
 
 
-def _with_separator(label: Label, comments: Comments, removed: set[int]) -> set[int]:
+def _with_separator(label: Label, above: int, comments: Comments) -> set[int]:
     """A label's lines, and the bare `#` that has nothing left to separate once they go."""
-    above, below = label.lines.start - 1, label.lines.stop
-    while above in removed:
-        above -= 1
+    below = label.lines.stop
     if comments.get(below) == _SEPARATOR and comments.get(above, _SEPARATOR) == _SEPARATOR:
         return {*label.lines, below}
     if below not in comments and comments.get(above) == _SEPARATOR:
@@ -63,7 +63,7 @@ def _with_separator(label: Label, comments: Comments, removed: set[int]) -> set[
 
 
 def _insertion(
-    label: list[str], header: Header, comments: Comments, removed: set[int]
+    label: list[str], header: Header, comments: Comments, removed: Container[int]
 ) -> tuple[int, list[str]]:
     """The line that a new label goes above, and the label with the separators it needs."""
     others = [section for section in sections(header.lines, comments) if section[1] != LABEL]

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Callable
+from itertools import groupby
 
 from cleanfw_fish.syntax import Job, ParseError, Part, Substitution, Variable, Word
 
@@ -165,9 +166,9 @@ class Scanner:
 
 def _joined(pieces: list[_Piece], line: int, source: str) -> Word:
     parts: list[Part] = []
-    for part, _ in pieces:
-        if isinstance(part, str) and parts and isinstance(parts[-1], str):
-            parts[-1] += part
-        elif part != "":
-            parts.append(part)
+    for is_text, run in groupby(pieces, key=lambda piece: isinstance(piece[0], str)):
+        if not is_text:
+            parts += (part for part, _ in run)
+        elif joined := "".join(text for _, text in run):
+            parts.append(joined)
     return Word("".join(text for _, text in pieces), tuple(parts), line, source)

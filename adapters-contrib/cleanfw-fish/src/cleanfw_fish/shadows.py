@@ -5,11 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from attrs import frozen
 
-from cleanfw_fish.arguments import split
 from cleanfw_fish.calls import Call, Route
 from cleanfw_fish.catalogue import Catalogue, ShadowRule
-from cleanfw_fish.definitions import Contents, Definition
+from cleanfw_fish.definitions import Contents, Definition, function_options
 from cleanfw_fish.evidence import Basis, Evidence
+from cleanfw_fish.guards import Outcome, ruled_out
+from cleanfw_fish.syntax import Command
 from cleanfw_fish.tags import BYPASSES, SELF_LIMITING, USES, Tag, can_be_named
 
 
@@ -62,7 +63,8 @@ def discover(files: Sequence[Contents], catalogue: Catalogue) -> Shadows:
     defined: dict[str, list[Definition]] = defaultdict(list)
     for contents in files:
         for definition in contents.definitions:
-            defined[definition.name].append(definition)
+            if not _is_fallback(definition):
+                defined[definition.name].append(definition)
     copies = [copy for contents in files for copy in contents.copies]
     commands = {call.name for contents in files for call in contents.calls if call.route is Route.BYPASS}
     commands |= {original for original, _ in copies if not original.startswith(("fish_", "_"))}
@@ -75,18 +77,29 @@ def discover(files: Sequence[Contents], catalogue: Catalogue) -> Shadows:
     return Shadows(by_name, originals)
 
 
+def _is_fallback(definition: Definition) -> bool:
+    """Defined only where no such command exists, so there is nothing for it to shadow."""
+
+    def command_exists(command: Command) -> Outcome:
+        name, *arguments = (word.text for word in command.words)
+        looks_up = name in ("type", "command", "which") and arguments[-1:] == [definition.name]
+        return Outcome.TRUE if looks_up else Outcome.OPEN
+
+    return ruled_out(definition.statement.setting.guards, command_exists)
+
+
 def _forwards(definition: Definition) -> list[Call]:
     """The calls by which a definition runs the program that it is named after."""
     return [
         call
         for call in definition.calls
-        if call.program == definition.name and (call.route is not Route.BARE or "/" in call.name)
+        if call.program == definition.name
+        and (call.route in (Route.BYPASS, Route.PROGRAM) or "/" in call.name)
     ]
 
 
 def _runs_namesake(definition: Definition) -> bool:
-    words = definition.block.words[1:] if definition.block else ()
-    wrapped = split(words, ("-w", "--wraps", "-d", "--description")).values_of(("-w", "--wraps"))
+    wrapped = function_options(definition.statement).values_of(("-w", "--wraps"))
     return bool(_forwards(definition)) or any(word.text == definition.name for word in wrapped)
 
 

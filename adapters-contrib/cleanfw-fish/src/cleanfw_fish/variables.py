@@ -8,6 +8,8 @@ from cleanfw_fish.arguments import Arguments, split
 from cleanfw_fish.calls import Call
 from cleanfw_fish.syntax import Word
 
+MAX_LOOK_BACK = 200  # earlier calls that are followed to explain a variable or a path
+
 _READ_VALUED = (
     *("-c", "-d", "-n", "-p", "-P", "-R"),
     *("--command", "--delimiter", "--nchars", "--prompt", "--prompt-str", "--right-prompt"),

@@ -82,7 +82,7 @@ def _inner_calls(call: Call) -> Iterator[Call]:
                         evolve(redirect, target=evolve(redirect.target, line=script.line))
                         for redirect in inner.redirects
                     ),
-                    route=Route.PROGRAM,
+                    route=Route.OTHER_SHELL,
                 )
 
 

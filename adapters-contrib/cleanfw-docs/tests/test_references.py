@@ -199,3 +199,23 @@ def test_no_program_that_the_repository_configures_is_run(repo, home):
     repo.write({"a.md": "[y](no.md)"}, days_ago=1)
     assert repo.broken() == [("a.md", 1, "no.md")]
     assert not (home / "ran").exists()
+
+
+def test_a_comment_silences_one_block(repo):
+    comment = "<!-- hygiene: ignore -->"
+    repo.commit({"a.md": f"{comment}\n- [x](a1.md)\n- [x](a2.md)\n\n[x](b.md) {comment}\n\n[x](c.md)\n"})
+    assert repo.broken() == [("a.md", 7, "c.md")]
+
+
+def test_a_namesake_that_was_always_there_is_only_a_hint(repo):
+    repo.commit({"a.md": "[x](cli/usage.md)", "cli/usage.md": "CLI", "api/usage.md": "API"})
+    repo.commit({"cli/usage.md": None})
+    assert repo.report()["entries"] == []
+    assert "Did you mean api/usage.md?" in repo.run("check").stdout
+
+
+def test_an_import_in_a_code_sample_does_not_hide_a_broken_anchor(repo):
+    repo.commit(
+        {"docusaurus.config.js": "", "docs/a.md": "[x](#no)\n```js\nimport a from 'a'\n<Widget />\n```"}
+    )
+    assert repo.broken() == [("docs/a.md", 1, "#no")]

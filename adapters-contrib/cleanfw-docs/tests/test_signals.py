@@ -16,6 +16,7 @@ BODY = "# Setup\n\nRun the installer.\n"
         ("This has worked since\nmy-tool 2.0.", False),
         ("It needs my-tool 2.0 or later.", False),
         ("Use other-my-tool==1.0 and Python 2.7.", False),
+        ("To install a specific version:\n\n```\npip install my-tool==2.1\n```", False),
         ("## Upgrading\n\n`my-tool==2.0`", False),
     ],
 )

@@ -1,22 +1,19 @@
-"""A run's view of the project: checks that an entry still holds, and works out its changes."""
+"""A run's view of the project, which works out the file changes of each entry in turn."""
 
 import os
 import posixpath
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 
 from cleanfw_docs.editing import files, relink
 from cleanfw_docs.editing.files import Change
 from cleanfw_docs.editing.journal import Journal
+from cleanfw_docs.editing.recheck import Recheck
 from cleanfw_docs.errors import DocsError
-from cleanfw_docs.judging.entries import Entry, git_state
+from cleanfw_docs.judging.entries import Entry
 from cleanfw_docs.judging.schema import Kind
 from cleanfw_docs.reading import frontmatter, paths
-from cleanfw_docs.reading.project import Project, open_project
-from cleanfw_docs.reading.text import LINE_END, Text, decode, read_or_empty
-from cleanfw_docs.scanning import rulebook
-from cleanfw_docs.scanning.lifecycle import Lifecycle
+from cleanfw_docs.reading.text import LINE_END, Text, decode
 from cleanfw_docs.scanning.repairs import respell
 from cleanfw_docs.scanning.roles import Role
 from cleanfw_docs.scanning.scan import Scan
@@ -48,14 +45,14 @@ class Workspace:
         self._journal = journal
         self._written: dict[Path, bytes | None] = {}
         self._originals: dict[Path, bytes | None] = {}
-        self._fresh: Project | None = None
+        self._recheck = Recheck(scan, self._originals, self._written)
 
     def time_has_passed(self) -> None:
-        self._fresh = None
+        self._recheck = Recheck(self._scan, self._originals, self._written)
 
     def commit(self, entry: Entry, changes: list[Change]) -> None:
         if self._journal is not None:
-            self._verify(entry)
+            self._recheck.verify(entry)
             self._journal.commit(f"{entry.path}: {entry.proposal.op}", changes)
             if entry.candidate.is_directory:
                 files.remove_if_empty([Path(inner) for inner, _, _ in os.walk(self._top / entry.path)])
@@ -134,49 +131,3 @@ class Workspace:
 
     def _change(self, path: str, after: Text | None) -> Change:
         return Change(self._top / path, self._read(self._top / path), after.encode() if after else None)
-
-    def _verify(self, entry: Entry) -> None:
-        """Everything that the entry's tier rests on must be as it was at the scan."""
-        judged = dict(entry.files)
-        if entry.canonical and (original := self._scan.library.get(entry.canonical)):
-            judged[original.path] = original.data
-        for path, data in judged.items():
-            if not self._is_as_scanned(path, data):
-                raise DocsError(f"{path} has changed since it was checked; run the command again")
-        self._fresh = fresh = self._fresh or open_project(self._top)
-        if git_state(fresh, entry.files) != entry.git_state:
-            raise DocsError("its Git state has changed since it was checked; run the command again")
-        if entry.span is None:
-            self._verify_removal(entry, fresh)
-
-    def _is_as_scanned(self, path: str, scanned: bytes) -> bool:
-        """Apart from what this run did to it."""
-        location = self._top / path
-        current = files.read(location)
-        if location in self._written:
-            return current is not None and (self._originals[location], self._written[location]) == (
-                scanned,
-                current,
-            )
-        return current == scanned
-
-    def _verify_removal(self, entry: Entry, fresh: Project) -> None:
-        if fresh.contents(entry.path) != sorted(entry.files):
-            raise DocsError("its files have changed since it was checked; run the command again")
-        if rulebook.load(replace(fresh, scope=self._scan.project.scope)) != self._scan.rulebook:
-            raise DocsError("the rulebook has changed since the check; run the command again")
-        lifecycle = entry.candidate.first(Lifecycle)
-        if lifecycle and lifecycle.proof and not (self._top / lifecycle.proof).exists():
-            raise DocsError(f"{lifecycle.proof}, which showed that it had served, is gone")
-        # A link may be new: typed since the scan, or repaired by this very run.
-        name = posixpath.basename(entry.path)
-        is_relinked = entry.kind in (Kind.MOVE_TO_ARCHIVE, Kind.DEDUPE)
-        known = {link.source.path for link in self._scan.links.from_outside(entry.path)}
-        for path in sorted(filter(paths.is_markdown, fresh.files - known)):
-            if paths.within(path, entry.path) or (is_relinked and self._top / path in self._written):
-                continue
-            if times := read_or_empty(self._top / path).count(name):
-                doc = self._scan.library.get(path)
-                is_new = path not in self._scan.project.files
-                if is_new or (doc is not None and times > doc.text.content.count(name)):
-                    raise DocsError(f"{path} has come to name it since the check; run the command again")

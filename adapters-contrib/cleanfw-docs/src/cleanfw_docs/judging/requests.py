@@ -47,8 +47,8 @@ true. Hashes, token counts, Git state and safety are worked out later; stating t
 rejected.\
 """
 WRITING_PROMPTS = {
-    "rewrite": "Rewrite the Markdown in `text` as `instruction` says. It is a part of the doc `path`, and your "
-    "answer replaces it. Invent nothing, and keep links and headings that still apply.",
+    "rewrite": "Rewrite the Markdown in `text` as `instruction` says. It is a part of the doc `path`, and "
+    "your answer replaces it. Invent nothing, and keep links and headings that still apply.",
     "extract": "The Markdown in `text` is about to be deleted. Write down what will still matter, such as "
     "decisions and their reasons, guided by `instruction`. Invent nothing. It must make sense by itself.",
 }

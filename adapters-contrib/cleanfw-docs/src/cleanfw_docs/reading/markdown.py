@@ -28,9 +28,9 @@ _HTML_HEADING = re.compile(r"<h[1-6]\b[^<>]*>(.{1,500}?)</h[1-6]>", re.IGNORECAS
 _LAX_HEADING = re.compile(r"^[ \t]*#{1,6} *([^#\s].*)", re.MULTILINE)
 _EXPLICIT_ID = re.compile(
     r"""\b(?:id|name)\s*=\s*(?:"([^"]+)"|'([^']+)'|([^\s"'<>{}]+))"""
-    r"|\{[^{}#\n]{0,200}#([^\s{}*]+)[^{}\n]{0,200}\}"  # {#id}, {: .class #id }
+    r"|\{[^{}#\n]{0,200}#+([^\s{}*]+)[^{}\n]{0,200}\}"  # {#id}, {: .class #id }
     r"|\[#([^\s\[\]]+)\]$"
-    r"|^\(([^\s()]+)\)=$",
+    r"|^\(([^\s()]+)\)=$|^:name: *(\S+)",
     re.MULTILINE | re.IGNORECASE,
 )
 _HEADING_ATTRIBUTES = re.compile(r"\{[:/* ]*[#.][^{}]*\}\s*$")
@@ -47,12 +47,13 @@ _WEB_LINK = re.compile(r"\[[^\[\]<]*\]\(https?://[^\s()]*\)")
 _INCLUDE = re.compile(
     r"""(?:--8<--|\binclude[\w-]*[}:]?|^import \w+ from|\{!) *["']?([\w./-]+\.mdx?)\b""", re.MULTILINE
 )
+_SILENCER = re.compile(r"(?:<!--|\{/\*) *hygiene: *ignore *(?:-->|\*/\})", re.IGNORECASE)
 _CODE_PATH = re.compile(r"[\w.@+-]+(?:/[\w.@+-]+)+/?|[\w.@+-]+/")
 # Includes, shortcodes, components and API directives: content that arrives at build time.
 _BUILD_TIME = re.compile(
     r"--8<--|\{\{ ?[#<%]|\{[%!]|<!-- ?@include|\[!INCLUDE|^[ \t]*::: +\w+[.-]\w|^::: +\w+$"
-    r"|^import .* from |^[ \t]*<[A-Z][a-z]\w*[^<>]*/>|^\{\{.*\}\}$"
-    r"|\{(?:include|eval-rst|auto\w+)\}",
+    r"|^import .*\.mdx?\b|^[ \t]*<[A-Z][a-z]\w*[^<>]*/>[ \t]*$|^\{\{.*\}\}$"
+    r"|\{(?:include|eval-rst|auto\w+)\}|mdx-code-block",
     re.MULTILINE,
 )
 
@@ -81,6 +82,7 @@ class Page:
     lax_titles: tuple[str, ...]  # headings to some renderers only, or with an uncertain slug
     ids: frozenset[str]
     fenced_lines: frozenset[int]
+    silenced_lines: frozenset[int]
     has_build_time_content: bool
     includes: tuple[str, ...]  # Markdown files that a site generator would paste in
 
@@ -100,6 +102,8 @@ def parse(text: Text, *, mdx: bool = False) -> Page:
             continue
         if token.type in ("fence", "code_block"):
             fenced.update(range(token.map[0] + 1, token.map[1] + 1))
+            # To MyST, a fence that opens with a brace is a directive, which may have a name.
+            prose.append(token.info + "\n" + token.content * token.info.startswith("{"))
         if token.type not in ("inline", "html_block"):
             continue
         prose.append(token.content)
@@ -136,9 +140,21 @@ def parse(text: Text, *, mdx: bool = False) -> Page:
         tuple(lax_titles),
         frozenset("".join(groups) for groups in _EXPLICIT_ID.findall(body)),
         frozenset(fenced),
-        bool(_BUILD_TIME.search(source)),
+        frozenset(_silenced(tokens)),
+        bool(_BUILD_TIME.search(body)),
         tuple(_INCLUDE.findall(source)),
     )
+
+
+def _silenced(tokens: list[Token]) -> Iterator[int]:
+    """The lines of a block that holds the comment, or that follows it."""
+    follows = False
+    for token in tokens:
+        if token.map is None:
+            continue
+        if follows or (token.type in ("inline", "html_block") and _SILENCER.search(token.content)):
+            yield from range(token.map[0] + 1, token.map[1] + 1)
+        follows = token.type != "fence" and bool(_SILENCER.fullmatch(token.content.strip()))
 
 
 def _title(children: list[Token]) -> str:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from cleanfw_docs.reading.markdown import Page
-from cleanfw_docs.scanning.sites import Renderer, Site
+from cleanfw_docs.scanning.sites import PLAIN, Renderer, Site
 
 _BUILT_IN = re.compile(r"top|readme|L\d+.*|(?:user-content-)?fn(?:ref)?[-:].*|__\w+|[:/!].*")
 
@@ -44,7 +44,8 @@ _SLUGS: dict[Renderer, tuple[Callable[[str], str], str]] = {
 
 class Anchors:
     def __init__(self, page: Page, site: Site) -> None:
-        self.exact = site.renderer in _SLUGS and "slugify" not in site.config
+        built_elsewhere = site is PLAIN and bool(page.front.get("title"))
+        self.exact = site.renderer in _SLUGS and "slugify" not in site.config and not built_elsewhere
         slug, separator = _SLUGS[site.renderer if self.exact else Renderer.GITHUB]
         self.lines: dict[str, int] = {}  # of the headings
         repeats: Counter[str] = Counter()

@@ -104,7 +104,8 @@ def _was_real(link: Link, gone: str | None, history: History) -> bool:
     if link.reference.form != "code" or link.source.site is PLAIN:
         return True
     # A manual's `src/index.js` is mostly the reader's file, and ours only by coincidence.
-    if link.source.site.content and paths.within(gone, link.source.site.content):
+    content = link.source.site.content
+    if gone.startswith(".") or (content and paths.within(gone, content)):
         return False
     before = history.content_before(history.changes(gone)[0], link.source.path)
     return before is not None and link.reference.target.encode() in before

@@ -41,6 +41,12 @@ def respell_code(written: str, source: str, old: str, new: str) -> str:
     return (new if from_top else paths.relative(new, source)) + "/" * written.endswith("/")
 
 
+def _coexisted(missing: str, namesake: str, history: History) -> bool:
+    """Two files that were there at the same time are not one file that moved."""
+    changes = history.changes(missing)
+    return bool(changes) and history.content_before(changes[0], namesake) is not None
+
+
 def _folded(text: str) -> str:
     return unicodedata.normalize("NFC", text).casefold()
 
@@ -70,7 +76,7 @@ class Repairs:
     ) -> tuple[str | None, str]:
         missing = paths.join("", missing.replace("\\", "/")) or missing
         found = self._successors(doc, missing, history)
-        if len(found) == 1:
+        if len(found) == 1 and not _coexisted(missing, found[0], history):
             if reference.form == "code":
                 repair = respell_code(reference.target, doc.path, missing, found[0])
             else:

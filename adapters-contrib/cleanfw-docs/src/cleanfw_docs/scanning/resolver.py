@@ -174,7 +174,9 @@ class Resolver:
         elif form == "html" or (renderer is Renderer.JEKYLL and not paths.is_markdown(path)):
             return Status.DOUBTFUL
         translated = renderer is Renderer.DOCUSAURUS and site.content.endswith("i18n")
-        return Status.DOUBTFUL if site.makes_pages or translated else Status.NO_FILE
+        # A page that is made at build time is listed in the navigation, or has its own directory.
+        made = site.makes_pages and (route in site.config or not self._project.has(posixpath.dirname(path)))
+        return Status.DOUBTFUL if site.moves_pages or translated or made else Status.NO_FILE
 
     def _with_fragment(self, source: Doc, path: str, target: Target) -> Resolution:
         if not target.fragment:

@@ -1,7 +1,9 @@
 """`.cleanfw-docs.toml`: how long docs live. It is data, and never names a program to run."""
 
 import posixpath
+import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from wcmatch import glob
@@ -43,8 +45,14 @@ class Pattern:
     def names_directories(self) -> bool:
         return self.glob.endswith("/")
 
+    @cached_property
+    def _fixed_start(self) -> str:
+        return re.split(r"[*?\[\\]", self.glob.rstrip("/"))[0]
+
     def matches(self, path: str, *, any_case: bool = False) -> bool:
         inner = paths.below(path, self.base)
+        if not any_case and not inner.startswith(self._fixed_start):  # spares most paths the slow match
+            return False
         flags = glob.GLOBSTAR | glob.DOTGLOB | (glob.IGNORECASE if any_case else glob.CASE)
         return (
             paths.within(path, self.base)

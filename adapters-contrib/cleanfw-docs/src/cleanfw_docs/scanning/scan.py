@@ -61,6 +61,8 @@ def scan(project: Project, now: float) -> Scan:
             signals[doc.path] += versions.version_skew(doc, release)
         if project.git_state(doc.path, doc.data) == "clean":
             signals[doc.path] += churn.edit_recency_vs_churn(doc, links, history)
+    for doc in thawed:
+        signals[doc.path] = [s for s in signals[doc.path] if s.line not in doc.page.silenced_lines]
     live_paths = {doc.path for doc in live}
     for path, signal in (*names.duplicates(library, links), *names.stale_names(live)):
         if path in live_paths:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
+from functools import cached_property
 
 from cleanfw_docs.reading import paths
 from cleanfw_docs.reading.project import Project
@@ -28,10 +29,15 @@ class Site:
     content: str  # the directory of its pages
     config: str = ""  # the text of its configuration, which is never run
 
-    @property
+    @cached_property
+    def moves_pages(self) -> bool:
+        """Whether a link may reach a page that is somewhere else than the link says."""
+        return self.renderer is Renderer.OTHER or bool(_PAGE_MOVERS.search(self.config))
+
+    @cached_property
     def makes_pages(self) -> bool:
-        """Whether it may serve pages that are not where their source files are."""
-        return self.renderer is Renderer.OTHER or bool(_PAGE_MAKERS.search(self.config))
+        """Whether it may serve pages that have no source file."""
+        return bool(_PAGE_MAKERS.search(self.config))
 
 
 PLAIN = Site(Renderer.GITHUB, "")
@@ -49,11 +55,11 @@ _CONFIG = re.compile(
     r"|(?P<OTHER>\.vuepress/config\.\w+|\.eleventy\.js|_quarto\.yml|myst\.yml|_sidebar\.md"
     r"|(?:docfx|mint|docs)\.json))"
 )
-_PAGE_MAKERS = re.compile(
-    r"^[ \t]*- *(?:gen-files|monorepo|multirepo|i18n|autolinks|ezlinks|roamlinks|api-autonav"
-    r"|mkapi|awesome-autolinks|simple|gallery)\b|^(?:hooks|INHERIT):|\brewrites\b|autodoc2|autoapi",
-    re.MULTILINE,
+_PAGE_MOVERS = re.compile(
+    r"(?m)^[ \t]*-? *(?:monorepo|multirepo|i18n|[\w-]*(?:auto|ez|roam)links|simple)\b:?$"
+    r"|^INHERIT:|\brewrites\b"
 )
+_PAGE_MAKERS = re.compile(r"(?m)^[ \t]*-? *(?:gen-files|api-autonav|mkapi|gallery|hooks)\b|autodoc2|autoapi")
 # Forges show these themselves, even from inside a site's directory.
 _FORGE_FILES = re.compile(
     r"(readme|contributing|changelog|security|code_of_conduct|agents|claude)\.md|\.\w+/.*",

@@ -13,6 +13,7 @@ from cleanfw_docs.scanning.library import Doc
 from cleanfw_docs.scanning.signals import Name, Signal, Weight
 
 MAX_LINE_LENGTH = 2_000
+MAX_BLOCK_LINES = 50
 _NUMBER = r"v?(\d{1,6})(?:\.(\d{1,6}))?(?:\.(?:\d+|x))*"
 _ABOUT_THE_PAST = re.compile(
     r"\b(since|added|introduced|new in|as of|before|prior|until|after|earlier|later|newer|older"
@@ -20,6 +21,9 @@ _ABOUT_THE_PAST = re.compile(
     r"|changed|legacy|previous\w*|old|was|were|had|did|used to|no longer|first available|upgrad\w+"
     r"|downgrad\w+|migrat\w+|released|e\.g|for example|such as|specific|higher|lower|greater)\b",
     re.IGNORECASE,
+)
+_AN_EXAMPLE = re.compile(
+    r"\b(specific|particular|older|previous|another|different|multiple|parallel|example|e\.g)", re.IGNORECASE
 )
 _ABOUT_UPGRADING = re.compile(r"migrat|upgrad|breaking|deprecat|compat|versioning|\bvs\b", re.IGNORECASE)
 
@@ -31,7 +35,7 @@ class Release:
 
 
 def current_release(project: Project, tags: list[str]) -> Release | None:
-    """From the manifest at the top; from the highest tag if that leaves the version open."""
+    """From the manifest at the top; from the highest tag if that has no version, or a pre-release."""
     for manifest, keys in (
         ("pyproject.toml", ("project",)),
         ("pyproject.toml", ("tool", "poetry")),
@@ -46,9 +50,11 @@ def current_release(project: Project, tags: list[str]) -> Release | None:
             name, version = table["name"], table.get("version")
         except (ValueError, KeyError, TypeError, RecursionError):
             continue
-        if not isinstance(version, str) or version.startswith("0.0.0"):
+        written = version if isinstance(version, str) and not version.startswith("0.0.0") else ""
+        version = written
+        if not re.fullmatch(_NUMBER, written):
             numbered = (tag for tag in tags if re.fullmatch(r"v?\d{1,6}(\.\d{1,6}){1,2}", tag))
-            version = max(numbered, key=_series, default="")
+            version = max(numbered, key=_series, default=written)
         if isinstance(name, str) and name and re.match(_NUMBER, version):
             return Release(name, version)
     return None
@@ -98,7 +104,11 @@ def _is_about_the_past(doc: Doc, number: int, mention: str, is_pin: bool) -> boo
     line = doc.text.lines[number - 1]
     if number in doc.page.fenced_lines:
         # A bare version in a code block is a program's output, shown as an example.
-        return not is_pin or bool(_ABOUT_THE_PAST.search(line.partition("#")[2]))
+        if not is_pin or line.lstrip().startswith("+ "):
+            return True
+        upwards = range(number, max(0, number - MAX_BLOCK_LINES), -1)
+        lead_in = [doc.text.lines[n - 1] for n in upwards if n not in doc.page.fenced_lines][:3]
+        return bool(_ABOUT_THE_PAST.search(line.partition("#")[2]) or _AN_EXAMPLE.search(" ".join(lead_in)))
     if not is_pin and re.search(rf"\bin \W?{re.escape(mention)}|^\s*\|", line, re.IGNORECASE):
         return True
     # Wrapped prose may have begun its sentence on the line above.

@@ -101,6 +101,11 @@ def test_a_rewrite_keeps_what_it_does_not_understand(config, item, kind):
     assert path.read_bytes() == source(f"# CLASSIFICATION|#   network, {item}|{ONLINE}")
 
 
+def test_what_is_left_is_reported_at_its_new_line(config):
+    config.write("f.fish", source(f"{ONLINE}# CLASSIFICATION|#   slow|{OFFLINE}"))
+    assert "f.fish:7: unknown" in config.run("fix", "--yes").stderr
+
+
 def test_a_misspelt_tag_gets_a_suggestion(config):
     config.write("f.fish", source(f"# CLASSIFICATION|#   netwrok|{OFFLINE}"))
     assert "did you mean network?" in config.run("check").stdout

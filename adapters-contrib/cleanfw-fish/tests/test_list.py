@@ -1,3 +1,4 @@
+import base64
 import json
 
 import pytest
@@ -47,6 +48,17 @@ def test_json(config):
 )
 def test_filters(config, filters, expected):
     assert list(config.functions(config.root / "functions", *filters.split())) == expected.split()
+
+
+def test_json_gives_a_name_that_is_not_utf8_losslessly(config):
+    path = config.write("caf\udce9.fish", "function f; end")
+    function = config.functions(path)["f"]
+    assert function["path"].endswith("caf\ufffd.fish")
+    assert base64.b64decode(function["path_bytes"]) == bytes(path)
+
+
+def test_says_when_a_name_is_not_shadowed(config):
+    assert config.run("list", "--shadow", "rm,sed").stderr == "warning: nothing here shadows sed\n"
 
 
 def test_an_unknown_filter_names_the_choices(config):

@@ -10,9 +10,10 @@ from cleanfw_fish.syntax import Command
 NODE = re.compile(
     r"^(?:! )+(?:(?:argument|string): '(?P<word>.*?)'"
     r"|keyword: (?P<keyword>function|switch|while|for|begin|end|case|command|builtin|exec)"
-    r"|(?P<node>decorated_statement|if_statement|redirection))$(?=\n! |\n?\Z)",
+    r"|(?P<node>decorated_statement|if_statement|redirection|a '[{}]'))$(?=\n! |\n?\Z)",
     re.MULTILINE | re.DOTALL,
 )
+BRACES = {"a '{'": "begin", "a '}'": "end"}
 
 
 def outline_by_fish(fish_indent, text):
@@ -24,7 +25,7 @@ def outline_by_fish(fish_indent, text):
         if node == "redirection":
             targets.append(next(nodes))
         else:
-            outline.append(node)
+            outline.append(BRACES.get(node, node))
     return outline, targets
 
 

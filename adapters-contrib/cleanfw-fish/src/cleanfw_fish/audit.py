@@ -4,7 +4,6 @@ import os
 import re
 from collections import ChainMap, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from attrs import evolve, frozen
@@ -86,7 +85,7 @@ def audit(paths: Sequence[Path], settings: Settings) -> Audit:
     context_gaps: list[Gap] = []
     for configuration in configurations:
         loaded = {path: _load(path) for path in _distinct(configuration)}
-        selected = [p for p in configuration.selected if not _is_excluded(p, settings.exclude)]
+        selected = [p for p in configuration.selected if not settings.excludes(p)]
         for path, result in loaded.items():
             if isinstance(result, Unread):
                 (gaps if path in selected else context_gaps).append(result.gap)
@@ -99,16 +98,6 @@ def _distinct(configuration: Configuration) -> Iterable[Path]:
     for path in (*configuration.selected, *configuration.context):
         by_target.setdefault(os.path.realpath(path), path)
     return by_target.values()
-
-
-def _is_excluded(path: Path, patterns: Iterable[str]) -> bool:
-    """A pattern matches the end of the file's path, or of the path of a folder above it."""
-    for pattern in patterns:
-        glob = os.path.expanduser(pattern).rstrip("/").removeprefix("./")
-        glob = glob if glob.startswith("/") else f"*/{glob}"
-        if fnmatchcase(str(path), glob) or fnmatchcase(str(path), f"{glob}/*"):
-            return True
-    return False
 
 
 def _load(path: Path) -> _Source | Unread:

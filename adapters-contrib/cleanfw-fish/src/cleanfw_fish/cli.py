@@ -1,6 +1,5 @@
 """The `cleanfw fish` command group."""
 
-import json
 import os
 import sys
 from collections.abc import Sequence
@@ -11,7 +10,7 @@ import click
 
 from cleanfw import printable
 from cleanfw_fish import report
-from cleanfw_fish.audit import Audit, audit
+from cleanfw_fish.audit import Audit, AuditedFile, audit
 from cleanfw_fish.files import Unwritable, replace_text
 from cleanfw_fish.problems import Problem, fixed_text, incomplete, problems_in
 from cleanfw_fish.selection import UnknownTag, parse_selection
@@ -65,7 +64,7 @@ def check(paths: Sequence[str], strict: bool, as_json: bool) -> None:
     problems = _problems(result)
     failures = [problem for problem in problems if problem.fails(strict=strict)]
     if as_json:
-        _say(json.dumps(report.problems_json(problems), indent=2))
+        _say(report.problems_json(problems))
     else:
         for problem in problems:
             _say(report.problem_line(problem))
@@ -82,30 +81,27 @@ def fix(paths: Sequence[str], yes: bool, dry_run: bool) -> None:
 
     Shows a diff and asks before writing. Exits with 1 if something is left for you to correct.
     """
-    result = _audit(paths, _settings())
+    settings = _settings()
+    result = _audit(paths, settings)
     edits = [(file, text) for file in result.files if (text := fixed_text(file)) != file.text]
     for file, text in edits:
         _say("\n".join(report.diff_lines(file.path, file.text, text)))
-    left = [problem for problem in _problems(result) if problem.fails() and not problem.fixable]
-    for problem in left:
-        _warn(report.problem_line(problem))
+    left = _left_to_the_user(result)
     written = 0
     if not edits:
         _warn("Nothing that fix can change." if left else "Nothing to change.")
     elif dry_run:
         _warn(f"Would change {counted(len(edits), 'file')}.")
     elif yes or _confirm(f"Change {counted(len(edits), 'file')}?"):
-        for file, text in edits:
-            try:
-                replace_text(file.path, file.text, text)
-                written += 1
-            except Unwritable as error:
-                _warn(printable(f"{shown(file.path)}: skipped: {error}"))
+        written = sum(_write(file, text) for file, text in edits)
         _warn(f"Changed {counted(written, 'file')}.")
     else:
         _warn("Nothing was changed.")
+    if left and written:
+        left = _left_to_the_user(audit(_resolved(paths), settings))  # their lines have moved
     if left:
-        _warn(f"{counted(len(left), 'problem')} to correct by hand, listed above.")
+        _warn(f"{counted(len(left), 'problem')} to correct by hand:")
+        _warn("\n".join(map(report.problem_line, left)))
     _finish(failed=bool(left) or (written < len(edits) and not dry_run))
 
 
@@ -138,9 +134,12 @@ def list_functions(paths: Sequence[str], tags: Sequence[str], shadows: Sequence[
     except UnknownTag as error:
         raise BadInput(str(error)) from error
     result = _audit(paths, settings)
+    for name in selection.shadows:
+        if not any(name in file.shadowed for file in result.files):
+            _warn(printable(f"warning: nothing here shadows {name}"))
     functions = list(filter(selection.includes, result.functions))
     if as_json:
-        _say(json.dumps(report.functions_json(functions, result.gaps), indent=2))
+        _say(report.functions_json(functions, result.gaps))
     else:
         for function in functions:
             _say("\n".join(report.function_lines(function, selection)))
@@ -159,7 +158,7 @@ def _settings() -> Settings:
 
 
 def _audit(arguments: Sequence[str], settings: Settings) -> Audit:
-    paths = [_existing(argument) for argument in arguments] or [_user_configuration()]
+    paths = _resolved(arguments)
     result = audit(paths, settings)
     for gap in result.context_gaps:
         place = f"{shown(gap.path)}:{gap.line}"
@@ -167,6 +166,10 @@ def _audit(arguments: Sequence[str], settings: Settings) -> Audit:
     if not result.files and not result.gaps:
         _warn(printable(f"warning: no .fish files to examine in {', '.join(map(shown, paths))}"))
     return result
+
+
+def _resolved(arguments: Sequence[str]) -> list[Path]:
+    return [_existing(argument) for argument in arguments] or [_user_configuration()]
 
 
 def _existing(argument: str) -> Path:
@@ -187,6 +190,19 @@ def _user_configuration() -> Path:
 def _problems(result: Audit) -> list[Problem]:
     found = [problem for file in result.files for problem in problems_in(file)]
     return [*found, *map(incomplete, result.gaps)]
+
+
+def _left_to_the_user(result: Audit) -> list[Problem]:
+    return [problem for problem in _problems(result) if problem.fails() and not problem.fixable]
+
+
+def _write(file: AuditedFile, text: str) -> bool:
+    try:
+        replace_text(file.path, file.text, text)
+    except Unwritable as error:
+        _warn(printable(f"{shown(file.path)}: skipped: {error}"))
+        return False
+    return True
 
 
 def _extent(result: Audit) -> str:

@@ -1,6 +1,10 @@
 """Lay out results as terminal lines and as JSON."""
 
+import base64
 import difflib
+import json
+import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -17,6 +21,7 @@ from cleanfw_fish.tags import spell
 from cleanfw_fish.text import shortened, shown
 
 SCHEMA = 1
+_UNDECODABLE = re.compile("[\udc80-\udcff]")
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
@@ -48,13 +53,13 @@ def diff_lines(path: Path, old: str, new: str) -> Iterator[str]:
         yield click.style(text, fg=_DIFF_COLOURS[line[0]]) if line[0] in _DIFF_COLOURS else text
 
 
-def functions_json(functions: Sequence[Function], gaps: Sequence[Gap]) -> dict[str, object]:
-    return {
+def functions_json(functions: Sequence[Function], gaps: Sequence[Gap]) -> str:
+    document = {
         "schema": SCHEMA,
         "functions": [
             {
                 "name": function.name,
-                "path": str(function.path),
+                **_path_fields(function.path),
                 "line": function.line,
                 "declared": _declared(function),
                 "inferred": spell(function.inferred),
@@ -62,17 +67,18 @@ def functions_json(functions: Sequence[Function], gaps: Sequence[Gap]) -> dict[s
             }
             for function in functions
         ],
-        "incomplete": [{"path": str(g.path), "line": g.line, "message": g.reason} for g in gaps],
+        "incomplete": [{**_path_fields(g.path), "line": g.line, "message": g.reason} for g in gaps],
     }
+    return _dumped(document)
 
 
-def problems_json(problems: Sequence[Problem]) -> dict[str, object]:
-    return {
+def problems_json(problems: Sequence[Problem]) -> str:
+    document = {
         "schema": SCHEMA,
         "problems": [
             {
                 "kind": problem.kind,
-                "path": str(problem.path),
+                **_path_fields(problem.path),
                 "line": problem.line,
                 "function": problem.function,
                 "tag": str(problem.tag) if problem.tag else None,
@@ -81,6 +87,20 @@ def problems_json(problems: Sequence[Problem]) -> dict[str, object]:
             for problem in problems
         ],
     }
+    return _dumped(document)
+
+
+def _dumped(document: object) -> str:
+    """Strict readers refuse the lone surrogates that stand for undecodable bytes."""
+    valid = _UNDECODABLE.sub("\ufffd", json.dumps(document, ensure_ascii=False))
+    return json.dumps(json.loads(valid), indent=2)
+
+
+def _path_fields(path: Path) -> dict[str, str]:
+    fields = {"path": str(path)}
+    if _UNDECODABLE.search(str(path)):
+        fields["path_bytes"] = base64.b64encode(os.fsencode(path)).decode()
+    return fields
 
 
 def _place(path: Path, line: int) -> str:

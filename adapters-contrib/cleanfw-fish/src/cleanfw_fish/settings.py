@@ -3,6 +3,7 @@
 import os
 import re
 import tomllib
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from attrs import field, frozen
@@ -23,6 +24,15 @@ class Settings:
     exclude: tuple[str, ...] = ()
     commands: dict[str, tuple[Hazard, ...]] = field(factory=dict)
     shadows: dict[str, ShadowRule] = field(factory=dict)
+
+    def excludes(self, path: Path) -> bool:
+        """A pattern matches the end of the file's path, or of the path of a folder above it."""
+        for pattern in self.exclude:
+            glob = os.path.expanduser(pattern).rstrip("/").removeprefix("./")
+            glob = glob if glob.startswith("/") else f"*/{glob}"
+            if fnmatchcase(str(path), glob) or fnmatchcase(str(path), f"{glob}/*"):
+                return True
+        return False
 
 
 def config_home() -> Path:

@@ -1,0 +1,183 @@
+"""What adapters can state. Facts describe; only the merge decides."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Literal
+
+from attrs import field, frozen
+
+from cleanfw._model.vocabulary import Category, Confidence, Hazard, Proof, Provenance, Recovery
+
+StrPath = str | os.PathLike[str]
+
+
+def _path(path: StrPath) -> str:
+    return os.fspath(path)
+
+
+def _optional_path(path: StrPath | None) -> str | None:
+    return None if path is None else os.fspath(path)
+
+
+def _paths(paths: Iterable[StrPath]) -> tuple[str, ...]:
+    if isinstance(paths, str):
+        raise TypeError(f"expected several values, not the single string {paths!r}")
+    return tuple([os.fspath(path) for path in paths])
+
+
+def _sorted_paths(paths: Iterable[str]) -> tuple[str, ...]:
+    return tuple(sorted(paths))
+
+
+def _hazards(hazards: Iterable[Hazard]) -> frozenset[Hazard]:
+    return frozenset(map(Hazard, hazards))
+
+
+def _pairs(env: Mapping[str, str] | Iterable[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
+    return tuple(sorted(dict(env).items()))
+
+
+@frozen
+class Command:
+    """A manager command as data. It runs from an empty directory, with no shell and no input."""
+
+    argv: tuple[str, ...] = field(converter=_paths)
+    hazards: frozenset[Hazard] = field(default=frozenset(), converter=_hazards, kw_only=True)
+    env: tuple[tuple[str, str], ...] = field(default=(), converter=_pairs, kw_only=True)
+    """Added to a minimal environment: `PATH`, `HOME`, `LC_ALL=C` and the XDG folders."""
+    timeout: float = field(default=10.0, kw_only=True)
+    privileged: bool = field(default=False, kw_only=True)
+    """Under `sudo`, stay root rather than run as the user."""
+
+
+@frozen
+class Lock:
+    """A producer's lock file, held during removal if it exists. It is never created or waited for."""
+
+    path: str = field(converter=_path)
+    kind: Literal["flock", "fcntl"] = "flock"
+
+
+# Facts cross from worker processes by the thousand, and records without slots unpickle fastest.
+@frozen(slots=False)
+class Fact:
+    """The base of all facts: an absolute path, and a sentence for the user."""
+
+    path: str = field(converter=_path)
+    detail: str
+    provenance: Provenance = field(default=Provenance.DOCUMENTED_FORMAT, kw_only=True)
+    confidence: Confidence = field(default=Confidence.DOCUMENTED, kw_only=True)
+
+
+@frozen(slots=False, kw_only=True)
+class Namespace(Fact):
+    """A controlled namespace: whatever its owner does not claim inside it is blocked."""
+
+    linkable: bool = False
+    """Environments can link into this store, so one inbound link holds all of it back."""
+    excludes: tuple[str, ...] = field(default=(), converter=_paths)
+
+
+@frozen(slots=False, kw_only=True)
+class Claim(Fact):
+    """This adapter's producer owns the item at `path`. Alone, that makes it manual-only."""
+
+    category: Category
+    identity: str
+    """What the producer itself calls the item. It must be the same again at removal."""
+    restore: str = ""
+    """The command, or a few words, that brings it back."""
+    recovery: Recovery = Recovery.REBUILD
+    companions: tuple[str, ...] = field(default=(), converter=_paths)
+    """Other paths that go with the item, or stay with it."""
+    locks: tuple[Lock, ...] = ()
+    needs: tuple[str, ...] = field(default=(), converter=_paths)
+    """Cache entries that this item is compared with. They stay for as long as it does."""
+    last_used: float | None = None
+    """A Unix time that replaces the newest mtime, such as a deletion date."""
+    owns_contents: bool = False
+    """Repositories and namespaces inside the item are plain content that its owner put there."""
+    divisible: bool = False
+    """If it cannot be recommended whole, the items that are claimed inside it are offered instead."""
+
+
+@frozen(slots=False, kw_only=True)
+class Disposable(Fact):
+    """The producer's evidence that the item which this adapter claims at `path` can go."""
+
+    proof: Proof
+    lockfile: str | None = field(default=None, converter=_optional_path)
+    """The evidence holds only if Git tracks this file and no process works beside it."""
+    spare: tuple[str, ...] = field(default=(), converter=_paths)
+    """Paths inside the item that the evidence does not cover. They stay."""
+    serves_trees: bool = False
+    """Other claims may name its entries in `needs`, so the whole home is searched for them."""
+    command: Command | None = None
+    """Remove by this command, whose whole effect lies inside the item, and not directly."""
+
+
+@frozen(slots=False)
+class Unproven(Fact):
+    """What stands in the way of recommending the item at exactly `path`."""
+
+
+@frozen(slots=False, kw_only=True)
+class Candidate(Fact):
+    """Something worth a look that nobody is known to own."""
+
+    category: Category = Category.UNCERTAIN_PURPOSE
+    provenance: Provenance = Provenance.PATH_HEURISTIC
+    confidence: Confidence = Confidence.HEURISTIC
+
+
+@frozen(slots=False)
+class Keep(Fact):
+    """A reason to keep: what lies at, below or around `path` is at most manual-only."""
+
+
+@frozen(slots=False, kw_only=True)
+class Contradiction(Fact):
+    """Evidence against removal: what lies at, below or around `path` is blocked."""
+
+    confidence: Confidence = Confidence.CONTRADICTED
+
+
+@frozen(slots=False, kw_only=True)
+class Gap(Fact):
+    """Something could not be established, so nothing at, below or around `path` is recommended."""
+
+    unavailable: bool = False
+    """The owner is known but cannot be asked, as opposed to an answer that was incomplete."""
+    confidence: Confidence = Confidence.UNKNOWN
+
+
+@frozen(slots=False, kw_only=True)
+class Note(Fact):
+    """Supporting evidence about the item at `path`. It changes no verdict."""
+
+    confidence: Confidence = Confidence.OBSERVED
+
+
+@frozen(slots=False, kw_only=True)
+class WorkTree(Fact):
+    """The established state of the Git work tree at `path`. Names are relative to it."""
+
+    tracked: tuple[str, ...] = field(converter=_sorted_paths, repr=False, hash=False)
+    untracked: tuple[str, ...] = field(converter=_sorted_paths, repr=False, hash=False)
+    """Files that are neither tracked nor ignored."""
+    submodules: tuple[str, ...] = ()
+    last_used: float = 0.0
+    provenance: Provenance = Provenance.VCS_METADATA
+    confidence: Confidence = Confidence.AUTHORITATIVE
+
+
+@frozen(slots=False, kw_only=True)
+class PackageSet(Fact):
+    """Installed packages that `command` would remove. `path` is the manager's record of them."""
+
+    names: tuple[str, ...]
+    bytes: int
+    command: Command
+    restore: str = ""
+    provenance: Provenance = Provenance.MANAGER_QUERY
+    confidence: Confidence = Confidence.AUTHORITATIVE

@@ -1,0 +1,22 @@
+"""How a long operation reports on itself, and is stopped."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from attrs import frozen
+
+Stage = Literal["scanning", "proving", "removing"]
+
+
+@frozen
+class Progress:
+    """`done` counts entries while scanning, and items of `total` while proving and removing."""
+
+    stage: Stage
+    done: int
+    total: int | None = None
+    path: str = ""
+
+
+OnProgress = Callable[[Progress], None]
+Cancel = Callable[[], bool]

@@ -1,0 +1,65 @@
+"""The record on which the rules of the merge write their limits."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import TypeVar
+
+from attrs import frozen
+
+from cleanfw._model.facts import Fact
+from cleanfw._model.findings import Evidence
+from cleanfw._model.statements import CORE, Statement
+from cleanfw._model.vocabulary import Confidence, Provenance, Verdict
+
+F = TypeVar("F", bound=Fact)
+
+CAUTION = {Verdict.RECOMMENDED: 0, Verdict.MANUAL_ONLY: 1, Verdict.BLOCKED: 2}
+
+
+@frozen
+class Places:
+    """The folders whose meaning comes from the user rather than from a producer."""
+
+    home: str
+    document_roots: tuple[str, ...] = ()
+    download_roots: tuple[str, ...] = ()
+    """Document roots with a policy of their own."""
+
+
+class Ruling:
+    """The statements about one item, and the limits that they set.
+
+    A rule can only add a limit, and the strictest one wins. That is why order never matters, and why
+    more doubt never gives a more permissive verdict.
+    """
+
+    def __init__(self, statements: Iterable[Statement]) -> None:
+        self.statements = list(statements)
+        self._by_type: dict[type[Fact], list[Statement]] = defaultdict(list)
+        for statement in self.statements:
+            self._by_type[type(statement.fact)].append(statement)
+        self.limits: set[tuple[Verdict, Evidence]] = set()
+        self.support: set[Evidence] = set()
+
+    def stated(self, kind: type[F]) -> list[tuple[str, F, bool]]:
+        """The statements of exactly this kind of fact, as (adapter, fact, trusted)."""
+        return self._by_type.get(kind, [])  # type: ignore[return-value]
+
+    def cite(self, verdict: Verdict, adapter: str, fact: Fact) -> None:
+        """Set a limit whose reason is a stated fact."""
+        self.limits.add((verdict, evidence_of(adapter, fact)))
+
+    def limit(
+        self,
+        verdict: Verdict,
+        detail: str,
+        provenance: Provenance,
+        confidence: Confidence = Confidence.OBSERVED,
+        adapter: str = CORE,
+    ) -> None:
+        """Set a limit whose reason is a rule."""
+        self.limits.add((verdict, Evidence(adapter, provenance, confidence, detail)))
+
+
+def evidence_of(adapter: str, fact: Fact) -> Evidence:
+    return Evidence(adapter, fact.provenance, fact.confidence, fact.detail)

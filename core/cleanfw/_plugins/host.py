@@ -1,0 +1,184 @@
+"""An adapter's view of the machine: bounded reads, the environment, the clock and manager queries."""
+
+import json
+import os
+import stat
+from collections.abc import Callable, Iterator, Mapping
+from datetime import timedelta
+from itertools import islice
+from operator import attrgetter
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any, BinaryIO, Literal
+
+from cleanfw._model import remnants
+from cleanfw._model.errors import IncompleteError, UnavailableError
+from cleanfw._model.facts import Command, StrPath
+from cleanfw._model.merge import is_installed_software
+from cleanfw._plugins.context import Context
+from cleanfw._system import files
+from cleanfw._system.programs import Output as Output
+
+MAX_READ = 64 << 20
+MAX_ENTRIES = 5_000_000
+_ABSENT = (FileNotFoundError, NotADirectoryError)
+
+
+class Host:
+    """cleanfw makes one for each scan. What fails or passes a bound raises `IncompleteError`.
+
+    No read follows a link in a path's last component, unless it is asked to.
+    """
+
+    def __init__(self, context: Context, removing: frozenset[str] = frozenset()) -> None:
+        self._context = context
+        self._removing = removing
+
+    @property
+    def home(self) -> Path:
+        return Path(self._context.user.home)
+
+    @property
+    def uid(self) -> int:
+        """The user whose home it is; under `sudo`, whoever ran it."""
+        return self._context.user.uid
+
+    @property
+    def environ(self) -> Mapping[str, str]:
+        return MappingProxyType(self._context.user.environ)
+
+    @property
+    def trash_retention(self) -> timedelta:
+        return self._context.config.trash_retention
+
+    @property
+    def mounts(self) -> list[Path]:
+        """The mount points of local file systems."""
+        return [Path(point) for point in self._context.mounts.local]
+
+    def now(self) -> float:
+        return self._context.clock.now()
+
+    def path_variable(self, name: str) -> Path | None:
+        """An environment variable as a real path. Empty or relative counts as unset."""
+        value = self._context.user.variable_path(name)
+        return None if value is None else Path(value)
+
+    def xdg(self, kind: Literal["cache", "config", "data", "state"]) -> Path:
+        return Path(self._context.user.xdg(kind))
+
+    def removing(self, path: StrPath) -> bool:
+        """Whether the item at `path` is about to be removed, so that costly checks are due."""
+        return os.fspath(path) in self._removing
+
+    def is_installed_software(self, path: StrPath) -> bool:
+        """Whether `path` lies below a hidden directory of the home."""
+        return is_installed_software(os.fspath(path), self._context.user.home)
+
+    def stat(self, path: StrPath) -> os.stat_result | None:
+        """`lstat`, or None if there is nothing that we can see."""
+        try:
+            return os.lstat(path)
+        except (OSError, ValueError):
+            return None
+
+    def is_file(self, path: StrPath) -> bool:
+        status = self.stat(path)
+        return status is not None and stat.S_ISREG(status.st_mode)
+
+    def is_dir(self, path: StrPath) -> bool:
+        status = self.stat(path)
+        return status is not None and stat.S_ISDIR(status.st_mode)
+
+    def entries(self, directory: StrPath) -> list[os.DirEntry[str]]:
+        """A directory's entries, by name; none if it is missing. Interrupted removals are left out."""
+        folder = os.fspath(directory)
+        try:
+            with os.scandir(folder) as listing:
+                found = sorted(islice(listing, MAX_ENTRIES + 1), key=attrgetter("name"))
+        except _ABSENT:
+            return []
+        except (OSError, ValueError) as error:
+            raise _unreadable(folder, error) from None
+        if len(found) > MAX_ENTRIES:
+            raise IncompleteError(f"{folder} has more than {MAX_ENTRIES:,} entries")
+        return [
+            entry for entry in found if not entry.name.startswith(remnants.PREFIX) or self._is_stray(entry)
+        ]
+
+    def _is_stray(self, entry: os.DirEntry[str]) -> bool:
+        status = self.stat(entry.path)
+        return status is not None and remnants.verify(entry.path, status.st_ino) is None
+
+    def walk(
+        self, directory: StrPath, enter: Callable[[os.DirEntry[str]], bool] | None = None
+    ) -> Iterator[os.DirEntry[str]]:
+        """Every entry below `directory`, parents first. `enter` can decline a subdirectory."""
+        pending, seen = [os.fspath(directory)], 0
+        while pending:
+            found = self.entries(pending.pop())
+            seen += len(found)
+            if seen > MAX_ENTRIES:
+                raise IncompleteError(f"{directory} holds more than {MAX_ENTRIES:,} entries")
+            yield from found
+            pending += [
+                entry.path
+                for entry in reversed(found)
+                if entry.is_dir(follow_symlinks=False) and (enter is None or enter(entry))
+            ]
+
+    def head(self, path: StrPath, size: int) -> bytes:
+        """The first bytes of a regular file; empty if it is anything else, or cannot be read."""
+        try:
+            descriptor = files.open_regular(os.fspath(path))
+            try:
+                return os.read(descriptor, min(size, MAX_READ))
+            finally:
+                os.close(descriptor)
+        except (OSError, ValueError):
+            return b""
+
+    def open(self, path: StrPath) -> BinaryIO:
+        """A regular file, to hash or unpack as a stream."""
+        try:
+            return files.open_binary(os.fspath(path))
+        except (OSError, ValueError) as error:
+            raise _unreadable(path, error) from None
+
+    def read(self, path: StrPath, limit: int = MAX_READ, *, follow: bool = False) -> bytes:
+        """All of a regular file of at most `limit` bytes."""
+        try:
+            return files.read_bounded(os.fspath(path), limit, follow=follow)
+        except (OSError, ValueError) as error:
+            raise _unreadable(path, error) from None
+
+    def read_text(self, path: StrPath, limit: int = MAX_READ, *, follow: bool = False) -> str:
+        """The same as text, without a BOM and with `\\n` line ends."""
+        try:
+            return files.decode(self.read(path, limit, follow=follow))
+        except UnicodeError:
+            raise IncompleteError(f"{path} is not UTF-8 text") from None
+
+    def read_json(self, path: StrPath, limit: int = MAX_READ) -> dict[str, Any]:
+        """A file that holds one JSON object."""
+        try:
+            value = json.loads(self.read(path, limit))
+        except (ValueError, RecursionError):
+            value = None
+        if not isinstance(value, dict):
+            raise IncompleteError(f"{path} does not hold a JSON object")
+        return value
+
+    def which(self, program: str) -> Path | None:
+        found = self._context.programs.which(program)
+        return None if found is None else Path(found)
+
+    def run(self, command: Command) -> Output:
+        """Run a query. A missing program, or a command with a hazard tag, raises `UnavailableError`."""
+        if command.hazards:
+            raise UnavailableError(f"a scan does not run {command.argv[0]}, which is tagged as a hazard")
+        return self._context.programs.run(command)
+
+
+def _unreadable(path: StrPath, error: Exception) -> IncompleteError:
+    return IncompleteError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}")

@@ -1,0 +1,173 @@
+"""Running other programs: no shell, no input, an empty directory, a time-out, bounded output."""
+
+import os
+import select
+import signal
+import stat
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from attrs import frozen
+
+from cleanfw._model.errors import IncompleteError, UnavailableError
+from cleanfw._model.facts import Command
+from cleanfw._model.paths import lineage
+from cleanfw._system.user import User
+
+MAX_OUTPUT = 512 << 20
+EMPTY_DIRECTORY_PREFIX = ".cleanfw-empty-"
+_INHERITED = (
+    *("HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"),
+    *("PREFIX", "LD_PRELOAD", "LD_LIBRARY_PATH"),  # Termux programs need these to start
+)
+
+
+@frozen
+class Output:
+    """How a command ended."""
+
+    status: int
+    stdout: bytes
+    stderr: bytes
+
+    @property
+    def complaint(self) -> str:
+        """The last line of standard error, or else the exit status."""
+        lines = self.stderr.decode(errors="replace").strip().splitlines()
+        return lines[-1].strip()[:300] if lines else f"exit status {self.status}"
+
+
+class Programs:
+    def __init__(self, user: User) -> None:
+        self._user = user
+        # A relative entry would find programs in whatever project we are run from.
+        self.search_path = [
+            entry for entry in user.environ.get("PATH", os.defpath).split(":") if entry[:1] == "/"
+        ]
+        self._safe_path = [entry for entry in self.search_path if self._may_run(entry)]
+        self._found: dict[str, str | None] = {}
+        self._running: set[int] = set()
+        self._folders: set[str] = set()
+
+    def which(self, program: str) -> str | None:
+        if program not in self._found:
+            folders = [""] if program[:1] == "/" else [] if "/" in program else self._safe_path
+            paths = (os.path.join(folder, program) for folder in folders)
+            usable = (path for path in paths if os.access(path, os.X_OK) and os.path.isfile(path))
+            self._found[program] = next(filter(self._may_run, usable), None)
+        return self._found[program]
+
+    def _may_run(self, path: str) -> bool:
+        """Under `sudo`, nothing that the user could have replaced."""
+        return not self._user.elevated or all(
+            map(_only_root_writes, {*lineage(path), *lineage(os.path.realpath(path))})
+        )
+
+    def run(self, command: Command) -> Output:
+        name = command.argv[0]
+        program = self.which(name)
+        if program is None:
+            where = "in a PATH folder that only root can write" if self._user.elevated else "on PATH"
+            raise UnavailableError(f"{name} is not {where}")
+        user = self._user
+        env = {key: user.environ[key] for key in _INHERITED if user.environ.get(key, "")[:1] == "/"}
+        env |= {"PATH": ":".join(self._safe_path), "LC_ALL": "C", **dict(command.env)}
+        as_user = user.elevated and not command.privileged
+        with self._empty_directory() as folder:
+            try:
+                process = subprocess.Popen(
+                    [program, *command.argv[1:]],
+                    cwd=folder,
+                    env=env,
+                    stdin=subprocess.DEVNULL,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.PIPE,
+                    start_new_session=True,  # no terminal to prompt on, and one group to end
+                    user=user.uid if as_user else None,
+                    group=user.gid if as_user else None,
+                    extra_groups=[] if as_user else None,
+                )
+            except (OSError, ValueError) as error:
+                raise UnavailableError(f"{name} cannot be started: {error}") from None
+            self._running.add(process.pid)
+            try:
+                return _collect(process, command)
+            finally:
+                if process.returncode is None:
+                    _kill_group(process.pid)
+                    with suppress(subprocess.TimeoutExpired):
+                        process.wait(1)
+                self._running.discard(process.pid)
+                for pipe in filter(None, (process.stdout, process.stderr)):
+                    pipe.close()
+
+    def stop_all(self) -> None:
+        for pid in list(self._running):
+            _kill_group(pid)
+        for folder in list(self._folders):
+            with suppress(OSError):
+                os.rmdir(folder)
+
+    @contextmanager
+    def _empty_directory(self) -> Iterator[str]:
+        # TMPDIR comes late: it may lie inside a project, whose files would steer the manager.
+        for base in filter(None, ("/tmp", "/dev/shm", self._user.variable_path("TMPDIR"), self._user.home)):
+            folder = f"{base}/{EMPTY_DIRECTORY_PREFIX}{os.urandom(8).hex()}"
+            try:
+                os.mkdir(folder, 0o555)
+            except OSError:
+                continue
+            self._folders.add(folder)
+            try:
+                yield folder
+            finally:
+                self._folders.discard(folder)
+                with suppress(OSError):
+                    os.rmdir(folder)
+            return
+        yield "/proc/self/fdinfo"  # every disk is full; no project or config file can lie here either
+
+
+def _collect(process: "subprocess.Popen[bytes]", command: Command) -> Output:
+    assert process.stdout and process.stderr
+    deadline = time.monotonic() + command.timeout
+    late = IncompleteError(f"{command.argv[0]} gave no answer in {command.timeout:g} s")
+    received = {process.stdout.fileno(): bytearray(), process.stderr.fileno(): bytearray()}
+    poller = select.poll()
+    for descriptor in received:
+        poller.register(descriptor, select.POLLIN)
+    open_pipes = len(received)
+    while open_pipes:
+        left = deadline - time.monotonic()
+        if left <= 0:
+            raise late
+        for descriptor, _ in poller.poll(min(left, 60) * 1000):
+            chunk = os.read(descriptor, 1 << 16)
+            received[descriptor] += chunk
+            if len(received[descriptor]) > MAX_OUTPUT:
+                raise IncompleteError(f"{command.argv[0]} printed more than {MAX_OUTPUT >> 20} MiB")
+            if not chunk:
+                poller.unregister(descriptor)
+                open_pipes -= 1
+    try:
+        status = process.wait(max(deadline - time.monotonic(), 0.1))
+    except subprocess.TimeoutExpired:
+        raise late from None
+    return Output(status, *map(bytes, received.values()))
+
+
+def _kill_group(pid: int) -> None:
+    with suppress(OSError):
+        os.killpg(pid, signal.SIGKILL)
+
+
+def _only_root_writes(path: str) -> bool:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return False
+    is_sticky_folder = stat.S_ISDIR(status.st_mode) and status.st_mode & stat.S_ISVTX
+    others_write = status.st_mode & stat.S_IWOTH or (status.st_mode & stat.S_IWGRP and status.st_gid != 0)
+    return status.st_uid == 0 and (not others_write or bool(is_sticky_folder))

@@ -1,0 +1,48 @@
+"""The facts that the core itself states about names that the walk met."""
+
+import os
+import stat
+from collections.abc import Iterator
+
+from cleanfw._model import remnants
+from cleanfw._model.catalogues import BARE_GIT, KEEP_MARKER, VCS_MARKERS
+from cleanfw._model.facts import Claim, Disposable, Fact, Keep
+from cleanfw._model.paths import basename, parent
+from cleanfw._model.statements import Repository
+from cleanfw._model.vocabulary import Category, Proof, Provenance, Recovery
+from cleanfw._scanning.names import BARE_MARKER
+from cleanfw._scanning.tree import Tree
+
+
+def marker_fact(path: str, is_directory: bool) -> Fact | None:
+    directory, name = parent(path), basename(path)
+    if name == KEEP_MARKER:
+        return Keep(directory, f"is kept by {path}", provenance=Provenance.OPERATOR_CONFIGURATION)
+    if name == BARE_MARKER:
+        is_bare = not is_directory and all(
+            os.path.isdir(f"{directory}/{part}") for part in ("objects", "refs")
+        )
+        return Repository(directory, "has Git's layout", vcs=BARE_GIT) if is_bare else None
+    # A folder of CVs is likelier than CVS, which always writes this file.
+    if name in VCS_MARKERS and (name != "CVS" or os.path.lexists(f"{path}/Root")):
+        return Repository(directory, f"holds {name}", vcs=VCS_MARKERS[name])
+    return None
+
+
+def keep_fact(path: str, pattern: str) -> Keep:
+    return Keep(path, f"is kept by the rule {pattern}", provenance=Provenance.OPERATOR_CONFIGURATION)
+
+
+def remnant_facts(path: str, tree: Tree) -> Iterator[Fact]:
+    status = tree.status(path)
+    if status is None or remnants.verify(path, status.st_ino) is None:
+        return
+    yield Claim(
+        path,
+        "cleanfw renamed this " + ("folder" if stat.S_ISDIR(status.st_mode) else "file") + " to remove it",
+        category=Category.TEMPORARY,
+        identity=basename(path),
+        recovery=Recovery.NONE,
+        owns_contents=True,
+    )
+    yield Disposable(path, "what an interrupted removal left", proof=Proof.PRODUCER_METADATA)

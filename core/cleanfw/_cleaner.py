@@ -1,0 +1,231 @@
+"""The library's front door."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from attrs import evolve
+
+from cleanfw._config import Config, change_list, keep_rule
+from cleanfw._model.errors import InputError, RefusedError
+from cleanfw._model.facts import StrPath
+from cleanfw._model.findings import Finding
+from cleanfw._model.progress import Cancel, OnProgress
+from cleanfw._plugins.context import Context
+from cleanfw._plugins.registry import AdapterInfo, Registry
+from cleanfw._system.clock import Clock
+from cleanfw._system.programs import Programs
+from cleanfw._system.user import User
+
+# Each method imports its own machinery, so that listing adapters or scanning loads no more than it needs.
+if TYPE_CHECKING:
+    from cleanfw._removal.outcomes import Run
+    from cleanfw._removal.plan import Plan
+    from cleanfw._scanning.report import Report
+    from cleanfw._scanning.survey import Survey
+
+
+class Cleaner:
+    """Scans, plans and removes. It never prints or exits, and forks only if `workers` is above 1.
+
+    `config` defaults to the user's settings. `adapters` adds trusted adapter objects by name;
+    `installed=False` leaves out those that come from entry points. `environ` stands in for `os.environ`.
+    """
+
+    def __init__(
+        self,
+        config: Config | None = None,
+        *,
+        adapters: Mapping[str, object] | None = None,
+        installed: bool = True,
+        environ: Mapping[str, str] | None = None,
+        clock: Clock | None = None,
+        workers: int = 1,
+    ) -> None:
+        self._user = User.of(environ)
+        self.config: Config = Config.load(self._user.environ) if config is None else config
+        self._extra, self._installed = dict(adapters or {}), installed
+        self._clock, self._workers = clock or Clock(), max(workers, 1)
+
+    @property
+    def home(self) -> Path:
+        return Path(self._user.home)
+
+    def adapters(self) -> list[AdapterInfo]:
+        return list(self._registry.infos)
+
+    def roots(self, adapter: str) -> list[Path]:
+        """The roots that an adapter finds on this machine."""
+        with self._survey() as survey:
+            survey.cover([])
+        return [Path(root) for root in survey.roots.get(adapter, [])]
+
+    def scan(
+        self,
+        paths: StrPath | Iterable[StrPath] | None = None,
+        *,
+        progress: OnProgress | None = None,
+        cancel: Cancel | None = None,
+    ) -> "Report":
+        """Judge what lies at or below `paths`: by default, the home and every adapter's roots.
+
+        `cancel` is polled; once it returns true, the scan raises `CancelledError`.
+        """
+        from cleanfw._scanning.scan import scan
+
+        scope = None if paths is None else [self._existing(path, follow=True) for path in _several(paths)]
+        with self._survey(progress, cancel) as survey:
+            return scan(survey, scope)
+
+    def explain(
+        self, path: StrPath, *, progress: OnProgress | None = None, cancel: Cancel | None = None
+    ) -> Finding:
+        """The verdict on any path; inside a finding, the innermost one's."""
+        from cleanfw._scanning.scan import look_up
+
+        target = self._existing(path, follow=False)
+        with self._survey(progress, cancel) as survey:
+            return look_up(survey, [target])[1][0].finding
+
+    def plan(
+        self,
+        report: "Report",
+        findings: Iterable[Finding] | None = None,
+        *,
+        picked: Iterable[Finding] = (),
+        permanent: bool = False,
+    ) -> "Plan":
+        """Plan to delete recommended `findings` (by default all of them).
+
+        `picked` are findings that a person chose singly, manual-only ones too. They go to the trash,
+        unless `permanent`. Raises `RefusedError` for a finding that may not go that way.
+        """
+        from cleanfw._removal.plan import make_plan
+        from cleanfw._scanning.report import workings_of
+
+        workings = workings_of(report)
+        bulk = map(workings.item, report.select() if findings is None else findings)
+        return make_plan(workings, bulk, map(workings.item, picked), permanent=permanent)
+
+    def plan_removal(
+        self,
+        paths: StrPath | Iterable[StrPath],
+        *,
+        permanent: bool = False,
+        on_refusal: Callable[[RefusedError], None] | None = None,
+    ) -> "Plan":
+        """Plan to move the findings at exactly `paths` to the trash, or with `permanent` to delete them.
+
+        A path that may not go raises `RefusedError`; given `on_refusal`, it is reported there and left out.
+        """
+        from cleanfw._removal.plan import make_plan, refusal
+        from cleanfw._scanning.scan import look_up
+
+        targets = [self._existing(path, follow=False) for path in _several(paths)]
+        with self._survey() as survey:
+            workings, found = look_up(survey, targets)
+        accepted = []
+        for target, item in zip(targets, found, strict=True):
+            inside = "" if item.path == target else f"is part of {item.path}; name that to remove all of it"
+            if not (objection := inside or refusal(item, "delete" if permanent else "trash")):
+                accepted.append(item)
+            elif on_refusal:
+                on_refusal(RefusedError(f"{target} {objection}"))
+            else:
+                raise RefusedError(f"{target} {objection}")
+        return make_plan(workings, (), accepted, permanent=permanent)
+
+    def keep(self, path: StrPath) -> str:
+        """Add a path or glob to the user's keep list, for this object too. Returns the rule."""
+        rule = keep_rule(self._user, os.fspath(path))
+        change_list(self._user, "keep", add=[rule])
+        self.config = evolve(self.config, keep=(*self.config.keep, rule))
+        return rule
+
+    def apply(
+        self,
+        plan: "Plan",
+        *,
+        just_scanned: "Report | None" = None,
+        allow_network: bool = False,
+        attended: bool = False,
+        progress: OnProgress | None = None,
+        cancel: Cancel | None = None,
+    ) -> "Run":
+        """Prove each item again and remove it. What cannot go is skipped, with the reason.
+
+        The plan's scope is searched again for links into its items, unless `just_scanned` lends the search
+        of a report made moments ago. A cancelled run returns what it had done.
+        """
+        from cleanfw._removal.apply import Applier, Permissions
+        from cleanfw._scanning.report import workings_of
+
+        applier = Applier(
+            self._context(), self._registry, Permissions(allow_network, attended), progress, cancel
+        )
+        return applier.apply(plan, workings_of(just_scanned).surroundings if just_scanned else None)
+
+    def packages(self, adapter: str) -> Finding | None:
+        """The installed packages that this adapter's manager would remove as no longer needed."""
+        from cleanfw._removal.packages import removable_packages
+
+        item = removable_packages(self._context(), self._registry, adapter)
+        return item.finding if item else None
+
+    def remove_packages(
+        self, finding: Finding, *, allow_network: bool = False, attended: bool = False
+    ) -> "Run":
+        """Have the manager remove them, if it still names the same set. This cannot be undone."""
+        from cleanfw._removal.apply import Permissions
+        from cleanfw._removal.packages import remove_packages
+
+        return remove_packages(self._context(), self._registry, finding, Permissions(allow_network, attended))
+
+    def history(self, run: str | None = None, *, limit: int = 20) -> "list[Run]":
+        """The latest runs, newest first; or only the one whose id begins or ends with `run`."""
+        from cleanfw._removal import history
+
+        if run is not None:
+            return [history.find_run(self._user, run)]
+        return [history.read_run(self._user, run_id) for run_id in history.run_ids(self._user)[:limit]]
+
+    def undo(self, run: str | None = None) -> "Run":
+        """Restore what a run put in the trash: by default, the latest that has anything there."""
+        from cleanfw._removal.undo import undo
+
+        return undo(self._context(), run)
+
+    @cached_property
+    def _registry(self) -> Registry:
+        return Registry(self.config, Programs(self._user), self._extra, self._installed)
+
+    def _context(self) -> Context:
+        return Context(self.config, self._user, self._clock, Programs(self._user), self._workers)
+
+    def _survey(self, progress: OnProgress | None = None, cancel: Cancel | None = None) -> "Survey":
+        from cleanfw._scanning.survey import Survey
+
+        return Survey(self._context(), self._registry, progress=progress, cancel=cancel)
+
+    def _existing(self, typed: StrPath, *, follow: bool) -> str:
+        """A real, absolute path. Without `follow`, a link at its end means the link, even with a slash."""
+        path = os.fspath(typed)
+        try:
+            if not os.path.lexists(path):
+                path = self._user.expand(path)
+            folder, name = os.path.split(path.rstrip("/") or path)
+            if follow or name in ("", ".", ".."):
+                os.stat(path)
+                return os.path.realpath(path)
+            os.lstat(os.path.join(folder, name))
+            return os.path.join(os.path.realpath(folder), name)
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"{path or 'an empty path'}: {getattr(error, 'strerror', error)}; check the path"
+            ) from None
+
+
+def _several(paths: StrPath | Iterable[StrPath]) -> list[StrPath]:
+    return [paths] if isinstance(paths, (str, os.PathLike)) else list(paths)

@@ -1,0 +1,235 @@
+"""Applying a plan: prove each item again, then remove it. One item's failure never stops the rest."""
+
+import os
+import time
+from collections import deque
+from collections.abc import Sequence
+
+from attrs import evolve, frozen
+
+from cleanfw._model.errors import CancelledError, IncompleteError
+from cleanfw._model.facts import Command
+from cleanfw._model.paths import basename, nearest, outermost, parent
+from cleanfw._model.progress import Cancel, OnProgress, Progress, Stage
+from cleanfw._model.text import counted
+from cleanfw._model.vocabulary import Hazard, Verdict
+from cleanfw._plugins.context import Context
+from cleanfw._plugins.registry import Registry
+from cleanfw._removal import trash
+from cleanfw._removal.history import Recorder
+from cleanfw._removal.locks import holding, is_open_elsewhere
+from cleanfw._removal.outcomes import Move, Outcome, Run, Status
+from cleanfw._removal.plan import Plan, PlanItem
+from cleanfw._removal.proving import Proofs, in_order, next_batch
+from cleanfw._removal.refusals import Cancelled, Skip
+from cleanfw._removal.remover import Remover
+from cleanfw._scanning import processes, tree
+from cleanfw._scanning.items import Item, needed_by
+from cleanfw._scanning.measure import measure
+from cleanfw._scanning.observations import Users
+from cleanfw._scanning.scan import cover_scope
+from cleanfw._scanning.surroundings import Surroundings
+from cleanfw._scanning.survey import Survey
+from cleanfw._scanning.tree import Tree
+from cleanfw._system.files import open_directory
+from cleanfw._system.mounts import Mounts
+
+PROOF_LIFE = 20.0
+"""Seconds after which the rest of a batch is proven anew."""
+SNAPSHOT_LIFE = 1.0
+
+
+@frozen
+class Permissions:
+    """Which hazards the caller accepts in a manager's command."""
+
+    network: bool
+    attended: bool
+
+    def check(self, command: Command) -> None:
+        if Hazard.NETWORK in command.hazards and not self.network:
+            raise Skip(f"{command.argv[0]} would use the network; add --allow-network")
+        if Hazard.BLOCKING_PROMPT in command.hazards and not self.attended:
+            raise Skip(f"{command.argv[0]} may wait for an answer, so an unattended run does not use it")
+
+
+def run_command(command: Command, context: Context) -> str:
+    """Run a manager's removal. Returns what went wrong, if anything."""
+    try:
+        output = context.programs.run(command)
+    except IncompleteError as error:
+        return str(error)
+    return f"{command.argv[0]} failed: {output.complaint}" if output.status else ""
+
+
+class Applier:
+    def __init__(
+        self,
+        context: Context,
+        registry: Registry,
+        permissions: Permissions,
+        progress: OnProgress | None,
+        cancel: Cancel | None,
+    ) -> None:
+        self._context, self._registry, self._permissions = context, registry, permissions
+        self._progress, self._cancel = progress, cancel
+        self._surroundings: Surroundings | None = None
+        self._users: Users | None = None
+        self._observed_at = 0.0
+
+    def apply(self, plan: Plan, surroundings: Surroundings | None) -> Run:
+        recorder = Recorder(self._context.user, self._context.clock.now())
+        pending, cancelled = deque(in_order(plan.items)), False
+        try:
+            self._surroundings = surroundings or self._search(plan)
+            while pending:
+                self._report("proving", len(plan.items) - len(pending), len(plan.items), pending[0])
+                self._context = evolve(self._context, mounts=Mounts())
+                batch = list(next_batch(pending))
+                began = time.monotonic()
+                proofs = Proofs(batch, self._context, self._registry, self._surroundings, self._cancel)
+                self._users, self._observed_at = Users(proofs.processes, self._context.mounts), began
+                expires = time.monotonic() + PROOF_LIFE
+                for planned in batch:
+                    self._report("removing", len(plan.items) - len(pending), len(plan.items), planned)
+                    recorder.add(self._attempt(planned, proofs))
+                    pending.popleft()
+                    if time.monotonic() > expires:
+                        break
+            cancelled = bool(self._cancel and self._cancel())
+        except CancelledError:
+            cancelled = True
+        finally:
+            run = recorder.finish(cancelled=cancelled)
+        return run
+
+    def _report(self, stage: Stage, done: int, total: int, item: PlanItem) -> None:
+        if self._progress:
+            self._progress(Progress(stage, done, total, str(item.path)))
+        if self._cancel and self._cancel():
+            raise CancelledError("the run was cancelled")
+
+    def _search(self, plan: Plan) -> Surroundings | None:
+        """Search the plan's scope again for links into its items, and for trees that need its caches."""
+        if not any(item.verdict is Verdict.RECOMMENDED for item in plan.items):
+            return None
+        searched = set(map(str, plan.searched))
+        # An item outside that scope means an edited plan, which must not get a smaller search.
+        strays = [str(item.path) for item in plan.items if not nearest(str(item.path), searched)]
+        paths = [*searched, *strays, *([self._context.user.home] if strays else [])]
+        with Survey(self._context, self._registry, progress=self._progress, cancel=self._cancel) as survey:
+            cover_scope(survey, paths)
+        return Surroundings.of(survey)
+
+    def _attempt(self, planned: PlanItem, proofs: Proofs) -> Outcome:
+        outcome = Outcome(
+            path=planned.path, status=Status.SKIPPED, bytes=planned.bytes, adapter=planned.adapter
+        )
+        proven = proofs.prove(planned)
+        if isinstance(proven, str):
+            return evolve(outcome, reason=proven)
+        item, fingerprint = proven
+        outcome = evolve(outcome, restore=item.finding.restore, evidence=item.finding.evidence)
+        try:
+            return self._remove(item, fingerprint, planned, outcome)
+        except Skip as skip:
+            return evolve(outcome, reason=str(skip))
+        except OSError as error:
+            return evolve(outcome, status=Status.FAILED, reason=error.strerror or str(error))
+
+    def _remove(self, item: Item, fingerprint: str, planned: PlanItem, outcome: Outcome) -> Outcome:
+        command = item.disposable.command if item.disposable else None
+        if command:
+            self._permissions.check(command)
+        # A manual pick was shown with its users; only what was chosen as unused must still be so.
+        must_be_unused = planned.verdict is Verdict.RECOMMENDED
+        users = self._current_users() if must_be_unused else None
+        with holding(item.claim.locks if item.claim else ()):
+            before = measure(item.parts, self._context.mounts.remote)
+            if not tree.unchanged(fingerprint, before.fingerprint(item.parts)):
+                raise Skip("it changed after it was proven")
+            if users and (
+                use := users.of(item.path, before.rows_of(item.parts)) or self._lease(item, before)
+            ):
+                raise Skip(f"it {use}")
+            if planned.action == "trash":
+                return self._trash(item, before, outcome)
+            if not command:
+                return self._delete(item, before, outcome)
+        # The manager takes its own locks, and would wait for ours.
+        problem = run_command(command, self._context)
+        freed = self._freed(item, before, item.parts)
+        status = Status.DELETED if not problem else Status.PARTIAL if freed else Status.FAILED
+        return evolve(outcome, status=status, reason=problem, freed_bytes=freed)
+
+    def _current_users(self) -> Users:
+        if self._users is None or time.monotonic() - self._observed_at > SNAPSHOT_LIFE:
+            snapshot = processes.observe_self()
+            snapshot.absorb(processes.observe_others(os.getpid(), processes.list_processes()))
+            if snapshot.exceeded:
+                raise Skip("the list of open files could not be completed")
+            self._users, self._observed_at = Users(snapshot, self._context.mounts), time.monotonic()
+        return self._users
+
+    def _lease(self, item: Item, before: Tree) -> str | None:
+        # Network file systems refuse every lease.
+        if before.has_directory(item.path) or nearest(item.path, self._context.mounts.remote):
+            return None
+        folder = open_directory(parent(item.path))
+        try:
+            return "is open in another process" if is_open_elsewhere(folder, basename(item.path)) else None
+        finally:
+            os.close(folder)
+
+    def _trash(self, item: Item, before: Tree, outcome: Outcome) -> Outcome:
+        moves: list[Move] = []
+        for part in item.parts:
+            try:
+                status = before.status(part)
+                moves.append(trash.move_to_trash(part, status.st_ino if status else 0, self._context))
+            except (Skip, OSError) as error:
+                if not moves:
+                    raise
+                return evolve(
+                    outcome, status=Status.PARTIAL, reason=f"{part} stays: {error}", moves=tuple(moves)
+                )
+        return evolve(outcome, status=Status.TRASHED, bytes=item.finding.bytes, moves=tuple(moves))
+
+    def _delete(self, item: Item, before: Tree, outcome: Outcome) -> Outcome:
+        spared = item.spared(self._needed(item))
+        remover, problem = Remover(before, self._cancel), ""
+        try:
+            if spared or item.is_root:
+                remover.remove_inside(item.path, spared)
+                remover.remove(item.parts[1:])
+            else:
+                remover.remove(item.parts)
+        except Cancelled:
+            problem = "interrupted" + ("; the next clean finishes it" if remover.removed else "")
+        except Skip as skip:
+            problem = str(skip)
+        except OSError as error:
+            remover.errors.append(error.strerror or str(error))
+        if errors := remover.errors:
+            more = f" (and {counted(len(errors) - 1, 'more error')})" if len(errors) > 1 else ""
+            problem = problem or errors[0] + more
+        if not problem:
+            freed = tree.size(before.rows_of(item.parts), before.rows_of(spared)).reclaimable
+            return evolve(outcome, status=Status.DELETED, freed_bytes=freed)
+        if not remover.removed:
+            return evolve(outcome, status=Status.FAILED if errors else Status.SKIPPED, reason=problem)
+        left = outermost(remover.left)
+        reason = f"{problem}; the rest is at {left[0]}" if left else problem
+        return evolve(
+            outcome, status=Status.PARTIAL, reason=reason, freed_bytes=self._freed(item, before, left)
+        )
+
+    def _needed(self, item: Item) -> set[str]:
+        if not (self._surroundings and item.disposable and item.disposable.serves_trees):
+            return set()
+        needs = self._surroundings.needs
+        return needed_by(needs, (path for path in needs if not os.path.lexists(path)))
+
+    def _freed(self, item: Item, before: Tree, left: Sequence[str]) -> int:
+        after = measure(left, self._context.mounts.remote).rows_of(left)
+        return max(tree.size(before.rows_of(item.parts)).reclaimable - tree.size(after).reclaimable, 0)

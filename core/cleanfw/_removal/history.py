@@ -1,0 +1,178 @@
+"""The history: a private file of JSON lines for each run, so that a torn write costs one line."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from cleanfw._model.errors import InputError
+from cleanfw._model.findings import Evidence, exact_path
+from cleanfw._model.vocabulary import Confidence, Provenance
+from cleanfw._removal.outcomes import SCHEMA, Move, Outcome, Run, Status
+from cleanfw._system.files import open_binary
+from cleanfw._system.user import User
+
+MAX_LINE = 16 << 20
+MAX_LINES = 2_000_000
+_NAME = re.compile(r"(\d{8}-\d{6})-[0-9a-f]{4}\.jsonl")
+_STAMP = "%Y%m%d-%H%M%S"
+_DAMAGE = (ValueError, TypeError, KeyError, AttributeError, RecursionError, OverflowError)
+
+
+def _folder(user: User) -> str:
+    return os.path.join(user.xdg("state"), "cleanfw", "history")
+
+
+class Recorder:
+    """Writes each outcome as it happens. If that fails, the run goes on, with a warning."""
+
+    def __init__(self, user: User, now: float) -> None:
+        self._user = user
+        self._started = datetime.fromtimestamp(now, UTC)
+        # The suffix orders runs that start within one second.
+        self._serial = self._started.microsecond * 0xF000 // 1_000_000
+        self._descriptor: int | None = None
+        self._outcomes: list[Outcome] = []
+        self._unwritten = b""
+        self._problem = ""
+
+    @property
+    def _id(self) -> str:
+        return f"{self._started.strftime(_STAMP)}-{self._serial:04x}"
+
+    def add(self, outcome: Outcome) -> None:
+        self._outcomes.append(outcome)
+        self._unwritten += _line(outcome.to_json())
+        self._flush()
+
+    def finish(self, *, cancelled: bool = False) -> Run:
+        self._flush()  # by now the run may have made room
+        if self._descriptor is not None:
+            with suppress(OSError):
+                os.fsync(self._descriptor)
+            with suppress(OSError):
+                os.close(self._descriptor)
+        warning = f"the history could not be written ({self._problem}), so it may lack this run"
+        return Run(
+            id=self._id,
+            started=self._started,
+            outcomes=tuple(self._outcomes),
+            warnings=(warning,) if self._unwritten else (),
+            cancelled=cancelled,
+        )
+
+    def _flush(self) -> None:
+        try:
+            if self._unwritten and self._descriptor is None:
+                self._descriptor = self._create()
+                self._unwritten = _line({"schema": SCHEMA, "id": self._id}) + self._unwritten
+            while self._unwritten and self._descriptor is not None:
+                self._unwritten = self._unwritten[os.write(self._descriptor, self._unwritten) :]
+        except OSError as error:
+            self._problem = error.strerror or "unknown error"
+
+    def _create(self) -> int:
+        folder = _folder(self._user)
+        with self._user.acting():
+            os.makedirs(os.path.dirname(folder), 0o700, exist_ok=True)
+            os.makedirs(folder, 0o700, exist_ok=True)
+            while True:
+                try:
+                    return os.open(f"{folder}/{self._id}.jsonl", os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+                except FileExistsError:
+                    if self._serial >= 0xFFFF:
+                        raise
+                    self._serial += 1
+
+
+def _line(record: dict[str, Any]) -> bytes:
+    return json.dumps(record).encode() + b"\n"
+
+
+def run_ids(user: User) -> list[str]:
+    """Newest first."""
+    try:
+        names = os.listdir(_folder(user))
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:
+        raise InputError(f"cannot read {_folder(user)}: {error.strerror}; check its permissions") from None
+    return sorted((name.removesuffix(".jsonl") for name in names if _NAME.fullmatch(name)), reverse=True)
+
+
+def find_run(user: User, typed: str) -> Run:
+    """The run with this id, or with an id that only it begins or ends with."""
+    typed = typed.strip().lower()
+    matches = [run for run in run_ids(user) if typed and (run.startswith(typed) or run.endswith(typed))]
+    if len(matches) != 1:
+        problem = "several runs match" if matches else "no run is named"
+        raise InputError(f"{problem} {typed!r}; see: cleanfw history")
+    return read_run(user, matches[0])
+
+
+def read_run(user: User, run_id: str) -> Run:
+    outcomes, warnings, damaged = [], [], 0
+    try:
+        for line in _lines(f"{_folder(user)}/{run_id}.jsonl"):
+            try:
+                record = json.loads(line)
+                if "schema" not in record:
+                    outcomes.append(_outcome(record))
+                elif record["schema"] != SCHEMA:
+                    warnings.append(f"run {run_id} was written by a newer cleanfw; upgrade to read it")
+                    break
+            except _DAMAGE:
+                damaged += 1
+    except OSError as error:
+        warnings.append(f"run {run_id} cannot be read: {error.strerror}")
+    if damaged:
+        warnings.append(f"run {run_id} has {damaged} damaged line(s), which are left out")
+    try:
+        started = datetime.strptime(run_id[:15], _STAMP).replace(tzinfo=UTC)
+    except ValueError:
+        started = datetime.fromtimestamp(0, UTC)
+    return Run(id=run_id, started=started, outcomes=tuple(outcomes), warnings=tuple(warnings))
+
+
+def _lines(path: str) -> Iterator[bytes]:
+    with open_binary(path) as file:
+        for _ in range(MAX_LINES):
+            if not (line := file.readline(MAX_LINE)):
+                return
+            if line.strip():
+                yield line
+
+
+def _path(record: dict[str, Any], key: str) -> Path:
+    path = exact_path(record[key], record.get(f"{key}_bytes", ""))
+    if path[:1] != "/" or "\0" in path or os.path.normpath(os.fsdecode(os.fsencode(path))) != path:
+        raise ValueError(path)
+    return Path(path)
+
+
+def _outcome(record: dict[str, Any]) -> Outcome:
+    return Outcome(
+        path=_path(record, "path"),
+        status=Status(record["status"]),
+        reason=str(record["reason"]),
+        freed_bytes=int(float(record["freed_bytes"])),
+        bytes=int(float(record["bytes"])),
+        adapter=str(record["adapter"]),
+        restore=str(record["restore"]),
+        evidence=tuple(
+            Evidence(
+                str(one["adapter"]),
+                Provenance(one["provenance"]),
+                Confidence(one["confidence"]),
+                str(one["detail"]),
+            )
+            for one in record["evidence"]
+        ),
+        moves=tuple(
+            Move(_path(one, "path"), _path(one, "location"), int(one["inode"])) for one in record["moves"]
+        ),
+    )

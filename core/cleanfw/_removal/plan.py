@@ -1,0 +1,146 @@
+"""Plans: requests to remove items, which `apply` proves again."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, Literal
+
+from attrs import evolve, frozen
+
+from cleanfw._model.errors import InputError, RefusedError
+from cleanfw._model.facts import StrPath
+from cleanfw._model.findings import path_json
+from cleanfw._model.paths import nearest, parent
+from cleanfw._model.text import replaced
+from cleanfw._model.vocabulary import Category, Ownership, Verdict
+from cleanfw._scanning.items import Item
+from cleanfw._scanning.report import Workings
+from cleanfw._scanning.tree import Tree
+
+SCHEMA = 1
+Action = Literal["delete", "trash"]
+
+
+@frozen(kw_only=True)
+class PlanItem:
+    """One item as it was when the plan was made."""
+
+    path: Path
+    adapter: str
+    category: Category
+    identity: str
+    fingerprint: str
+    bytes: int = 0
+    reason: str = ""
+    restore: str = ""
+    verdict: Verdict = Verdict.RECOMMENDED
+    action: Action = "delete"
+
+
+@frozen(kw_only=True)
+class Plan:
+    items: tuple[PlanItem, ...]
+    searched: tuple[Path, ...] = ()
+    """The scope of the scan, which is searched again for links into the items."""
+    reclaimable_bytes: int = 0
+    """What deleting frees, over the whole selection. Moving to the trash frees nothing."""
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "schema": SCHEMA,
+            "reclaimable_bytes": self.reclaimable_bytes,
+            "searched": [path_json(str(path)) for path in self.searched],
+            "items": [
+                {
+                    **path_json(str(item.path)),
+                    "adapter": item.adapter,
+                    "category": str(item.category),
+                    "bytes": item.bytes,
+                    "reason": replaced(item.reason),
+                    "restore": replaced(item.restore),
+                    "identity": replaced(item.identity),
+                    "fingerprint": item.fingerprint,
+                    "verdict": str(item.verdict),
+                    "action": item.action,
+                }
+                for item in self.items
+            ],
+        }
+
+    def save(self, path: StrPath) -> None:
+        """Write the plan as TOML. Only a plan to delete recommended items can be stored."""
+        from cleanfw._removal.plan_file import save
+
+        save(self, os.fspath(path))
+
+    @classmethod
+    def load(cls, path: StrPath, *, home: StrPath | None = None) -> "Plan":
+        """Read a stored plan. `home` is what `~` means in it."""
+        from cleanfw._removal.plan_file import load
+
+        return load(os.fspath(path), os.fspath(Path.home() if home is None else home))
+
+
+def make_plan(workings: Workings, bulk: Iterable[Item], picked: Iterable[Item], *, permanent: bool) -> Plan:
+    """`bulk` must all be recommended, and are deleted. `picked` were chosen singly."""
+    tree = workings.tree
+    chosen: dict[str, PlanItem] = {}
+    for item in bulk:
+        if item.finding.verdict is not Verdict.RECOMMENDED:
+            raise RefusedError(f"{item.path} is {item.finding.verdict}, so it cannot be selected in bulk")
+        chosen[item.path] = _planned(item, tree)
+    for item in picked:
+        action: Action = "delete" if permanent else "trash"
+        if objection := refusal(item, action):
+            raise RefusedError(f"{item.path} {objection}")
+        chosen.setdefault(item.path, evolve(_planned(item, tree), action=action))
+    # What lies inside another chosen item goes with that one.
+    items = tuple(item for path, item in chosen.items() if not nearest(parent(path), chosen))
+    deleted = (workings.items[str(item.path)] for item in items if item.action == "delete")
+    searched = tuple(map(Path, workings.scope))
+    return Plan(items=items, searched=searched, reclaimable_bytes=workings.reclaimable(deleted))
+
+
+def _planned(item: Item, tree: Tree) -> PlanItem:
+    finding = item.finding
+    return PlanItem(
+        path=finding.path,
+        adapter=finding.adapter,
+        category=finding.category,
+        identity=finding.identity,
+        fingerprint=tree.fingerprint(item.parts),
+        bytes=finding.reclaimable_bytes,
+        reason=finding.reason,
+        restore=finding.restore,
+        verdict=finding.verdict,
+    )
+
+
+def refusal(item: Item, action: Action) -> str:
+    """Why an item that was picked singly may not go this way, if so."""
+    finding = item.finding
+    if finding.verdict is Verdict.BLOCKED:
+        return f"is blocked ({finding.reason})"
+    if finding.kept:
+        return f"{finding.reason}; remove that first"
+    if item.packages:
+        return f"stands for installed packages; use: cleanfw remove --packages {finding.adapter}"
+    if item.is_root or (item.holds_root and not (item.claim and item.claim.owns_contents)):
+        return "is or holds a producer's root; use cleanfw clean, or name what is inside it"
+    if action == "trash":
+        if finding.category is Category.TRASH:
+            return "is already in the trash; add --permanent to delete it"
+        if item.disposable and (item.disposable.command or item.disposable.spare):
+            return "cannot go to the trash in one piece; add --permanent to delete it"
+    elif finding.ownership in (Ownership.INCOMPLETE, Ownership.UNAVAILABLE, Ownership.CONFLICTING):
+        return (
+            f"cannot be deleted for good, because its ownership is {finding.ownership}; move it to the trash"
+        )
+    if item.disposable and item.disposable.command and finding.verdict is not Verdict.RECOMMENDED:
+        return f"is removed by its manager, and only when recommended: {finding.reason}"
+    return ""
+
+
+def check_storable(plan: Plan) -> None:
+    if any(item.verdict is not Verdict.RECOMMENDED or item.action != "delete" for item in plan.items):
+        raise InputError("a stored plan can only delete recommended items; pick others with cleanfw remove")

@@ -1,0 +1,51 @@
+"""Restoring what a run put in the trash."""
+
+from attrs import evolve
+
+from cleanfw._model.errors import InputError
+from cleanfw._plugins.context import Context
+from cleanfw._removal import history, trash
+from cleanfw._removal.outcomes import Outcome, Run, Status, moves_of
+from cleanfw._removal.refusals import Skip
+
+MAX_RUNS_SEARCHED = 1000
+
+
+def undo(context: Context, run_id: str | None) -> Run:
+    run = _latest_restorable(context) if run_id is None else history.find_run(context.user, run_id)
+    trashed = [outcome for outcome in run.outcomes if moves_of(outcome)]
+    if not trashed:
+        raise InputError(
+            f"run {run.id} put nothing in the trash; to get its items back, see: cleanfw history {run.id}"
+        )
+    recorder = history.Recorder(context.user, context.clock.now())
+    try:
+        for outcome in reversed(trashed):
+            recorder.add(_restore(outcome, context))
+    finally:
+        result = recorder.finish()
+    return result
+
+
+def _latest_restorable(context: Context) -> Run:
+    for run_id in history.run_ids(context.user)[:MAX_RUNS_SEARCHED]:
+        run = history.read_run(context.user, run_id)
+        if any(trash.is_in_trash(move) for outcome in run.outcomes for move in moves_of(outcome)):
+            return run
+    raise InputError("nothing that cleanfw put in the trash is still there; see: cleanfw history")
+
+
+def _restore(trashed: Outcome, context: Context) -> Outcome:
+    outcome = Outcome(path=trashed.path, status=Status.RESTORED, bytes=trashed.bytes, adapter=trashed.adapter)
+    moves = moves_of(trashed)
+    # An earlier undo may have brought back some of the parts.
+    waiting = [move for move in moves if trash.is_in_trash(move)] or list(moves)
+    for done, move in enumerate(waiting):
+        try:
+            trash.restore(move, context)
+        except Skip as skip:
+            return evolve(outcome, status=Status.PARTIAL if done else Status.SKIPPED, reason=str(skip))
+        except OSError as error:
+            reason = f"{error.strerror}; the item is still at {move.location}"
+            return evolve(outcome, status=Status.PARTIAL if done else Status.FAILED, reason=reason)
+    return outcome

@@ -1,0 +1,3 @@
+from cleanfw._cli.main import main
+
+main()

@@ -1,0 +1,196 @@
+"""`clean`, and the same in two steps: `plan` and `apply`."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import NamedTuple
+
+import click
+
+from cleanfw._cleaner import Cleaner
+from cleanfw._cli import options, terminal
+from cleanfw._cli.layout import bold, fit, quoted, tilde, wrapped
+from cleanfw._cli.removing import carry_out, conclude
+from cleanfw._cli.report_view import ReportView
+from cleanfw._model.errors import InputError, RefusedError
+from cleanfw._model.findings import Finding
+from cleanfw._model.text import counted
+from cleanfw._model.units import format_size
+from cleanfw._removal.plan import Plan
+from cleanfw._scanning.report import Report, free_bytes
+from cleanfw._system.user import User
+
+free_option = click.option(
+    "--free", type=options.SIZE, help="Stop once the disk has this much free, like 20G."
+)
+
+
+class _Selection(NamedTuple):
+    cleaner: Cleaner
+    report: Report
+    findings: list[Finding]
+    plan: Plan
+
+
+def _select(
+    paths: Sequence[str],
+    older_than: timedelta | None,
+    only: Sequence[str],
+    skip: Sequence[str],
+    free: int | None,
+) -> _Selection:
+    cleaner = options.open_loaded_cleaner()
+    with terminal.progress_line() as progress:
+        report = cleaner.scan(paths or None, progress=progress)
+    findings = report.select(older_than=older_than, only=only, skip=skip)
+    terminal.warn(warning for warning in report.warnings if warning != report.halted)
+    if report.halted:
+        raise RefusedError(report.halted)
+    if free is not None:
+        findings = report.enough_to_free(findings, free)
+    return _Selection(cleaner, report, findings, cleaner.plan(report, findings))
+
+
+def _show(selection: _Selection, *, everything: bool = False, err: bool = False) -> None:
+    view = ReportView(selection.cleaner.home, terminal.width())
+    findings = sorted(selection.findings, key=lambda finding: -finding.bytes)
+    rows = list(map(view.single, findings)) if everything else view.grouped(findings)
+    terminal.say(view.detailed(rows, None if everything else max((terminal.height() - 6) // 2, 3)), err=err)
+
+
+def _amount(plan: Plan) -> str:
+    return f"{counted(len(plan.items), 'item')} and free {format_size(plan.reclaimable_bytes)}"
+
+
+@click.command()
+@options.paths_argument
+@options.yes_option
+@click.option("-n", "--dry-run", is_flag=True, help="List what would be deleted, and stop.")
+@options.filter_options
+@free_option
+@options.network_option
+@options.json_option
+def clean(
+    paths: Sequence[str],
+    yes: bool,
+    dry_run: bool,
+    older_than: timedelta | None,
+    only: Sequence[str],
+    skip: Sequence[str],
+    free: int | None,
+    allow_network: bool,
+    as_json: bool,
+) -> int:
+    """Scan, show what is recommended, ask, and delete it for good.
+
+    Each item is proven again just before it goes. Without a PATH it covers your home and the package
+    managers' caches.
+    """
+    selection = cleaner, report, _, planned = _select(paths, older_than, only, skip, free)
+    if as_json and dry_run:
+        terminal.say_json(planned.to_json())
+    elif not planned.items and not as_json:
+        is_met = free is not None and _shortfall(selection, free, 0) is None
+        terminal.say(
+            f"Nothing to delete: {format_size(free or 0)} is already free."
+            if is_met
+            else "Nothing is recommended."
+        )
+    elif dry_run:
+        _show(selection, everything=True)
+        terminal.say(bold(f"Would delete {_amount(planned)}."))
+    else:
+        if planned.items and not (yes and as_json):
+            _show(selection, err=as_json)
+        if planned.items and not yes and not terminal.confirm(f"Delete {_amount(planned)}?"):
+            terminal.say("Nothing was removed.", err=as_json)
+            return 0
+        # After a question, time has passed, so the search for links into the items is repeated.
+        run = carry_out(
+            cleaner, planned, yes=yes, allow_network=allow_network, just_scanned=report if yes else None
+        )
+        return max(conclude(cleaner, run, as_json), _check_target(selection, free, 0))
+    return _check_target(selection, free, planned.reclaimable_bytes)
+
+
+def _shortfall(selection: _Selection, target: int, still_to_free: int) -> tuple[int, str] | None:
+    """The least free space, and where, if that is below the target."""
+    home = selection.cleaner.home
+    places = [home] if home in selection.report.paths else list(selection.report.paths)
+    free, place = min((free_bytes(str(place)) + still_to_free, tilde(place, home)) for place in places)
+    return (free, place) if free < target else None
+
+
+def _check_target(selection: _Selection, target: int | None, still_to_free: int) -> int:
+    if target is None or (short := _shortfall(selection, target, still_to_free)) is None:
+        return 0
+    left = f"{'would be' if still_to_free else 'is'} free on the disk of {short[1]}"
+    missed = f"the target of {format_size(target)} cannot be met"
+    terminal.warn([f"{missed}: {format_size(short[0])} {left}; see: cleanfw review"])
+    return 1
+
+
+@click.command()
+@options.paths_argument
+@click.option(
+    "-o", "--output", type=click.Path(dir_okay=False), metavar="FILE", help="The TOML file to write."
+)
+@options.filter_options
+@free_option
+@options.json_option
+def plan(
+    paths: Sequence[str],
+    output: str | None,
+    older_than: timedelta | None,
+    only: Sequence[str],
+    skip: Sequence[str],
+    free: int | None,
+    as_json: bool,
+) -> int:
+    """Write what clean would delete to a file that you can read and edit. Removes nothing."""
+    from cleanfw._removal import plan_file
+
+    if not output and not as_json:
+        raise InputError("plan needs a file to write: cleanfw plan -o FILE")
+    user = User.of()
+    target = user.expand(output) if output and output != "-" else None
+    if target:
+        plan_file.check_replaceable(target)
+    selection = _select(paths, older_than, only, skip, free)
+    if target:
+        with user.acting():
+            selection.plan.save(target)
+    if as_json:
+        terminal.say_json(selection.plan.to_json())
+    elif not target:
+        terminal.say(plan_file.dumps(selection.plan))
+    else:
+        if selection.findings:
+            _show(selection)
+        terminal.say(wrapped(f"The plan would delete {_amount(selection.plan)}.", terminal.width()))
+        terminal.say(f"Next: {bold('cleanfw apply ' + quoted(target, selection.cleaner.home))}")
+    return _check_target(selection, free, selection.plan.reclaimable_bytes)
+
+
+@click.command()
+@click.argument("file", type=options.ANY_PATH)
+@options.yes_option
+@options.network_option
+@options.json_option
+def apply(file: str, yes: bool, allow_network: bool, as_json: bool) -> int:
+    """Delete the items in a plan FILE. One that changed, or is no longer proven, is skipped."""
+    cleaner = options.open_loaded_cleaner()
+    planned = Plan.load(User.of().expand(file), home=cleaner.home)
+    if planned.items and not yes:
+        terminal.require_terminal()
+        largest = sorted(planned.items, key=lambda item: -item.bytes)
+        shown, room = largest[: max(terminal.height() - 4, 5)], terminal.width() - 10
+        lines = [
+            f"{format_size(i.bytes):>9} {fit(tilde(i.path, cleaner.home), room, keep_end=True)}"
+            for i in shown
+        ]
+        lines += [f"... and {len(largest) - len(shown):,} more"] if len(largest) > len(shown) else []
+        terminal.say(lines, err=as_json)
+        if not terminal.confirm(f"Delete {_amount(planned)}?"):
+            terminal.say("Nothing was removed.", err=as_json)
+            return 0
+    return conclude(cleaner, carry_out(cleaner, planned, yes=yes, allow_network=allow_network), as_json)

@@ -1,0 +1,82 @@
+"""What several commands share: their options, and the library object behind them."""
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
+from datetime import timedelta
+from typing import Any, TypeVar
+
+import click
+
+from cleanfw._cleaner import Cleaner
+from cleanfw._model.errors import InputError
+from cleanfw._model.units import parse_duration, parse_size
+
+F = TypeVar("F", bound=Callable[..., Any])
+ANY_PATH = click.Path(readable=False)  # for completion; the library says what is wrong with a path
+
+
+def open_cleaner() -> Cleaner:
+    # More workers than cores cost nothing on a warm cache, and keep a cold disk busy.
+    wanted = os.environ.get("CLEANFW_WORKERS", "").strip() or str(min(max(2 * (os.cpu_count() or 1), 8), 16))
+    if not (wanted.isdecimal() and len(wanted) < 4 and 1 <= int(wanted) <= 256):
+        raise InputError(f"CLEANFW_WORKERS is {wanted!r}; set it to a number from 1 to 256, or unset it")
+    return Cleaner(workers=int(wanted))
+
+
+def open_loaded_cleaner() -> Cleaner:
+    cleaner = open_cleaner()
+    with redirect_stdout(sys.stderr):  # an adapter that prints as it loads must not spoil the results
+        cleaner.adapters()
+    return cleaner
+
+
+class _Parsed(click.ParamType):  # type: ignore[type-arg]  # generic only in recent releases
+    def __init__(self, name: str, parse: Callable[[str], object]) -> None:
+        self.name, self._parse = name, parse
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> object:
+        try:
+            return value if isinstance(value, (int, timedelta)) else self._parse(value)
+        except InputError as error:
+            self.fail(str(error), param, ctx)
+
+
+DURATION, SIZE = _Parsed("duration", parse_duration), _Parsed("size", parse_size)
+
+
+def adapter_names(_ctx: click.Context, _param: click.Parameter, typed: str) -> list[str]:
+    """For shell completion."""
+    try:
+        return [info.name for info in open_loaded_cleaner().adapters() if info.name.startswith(typed)]
+    except InputError:
+        return []
+
+
+def _split(_ctx: click.Context, _param: click.Parameter, values: Sequence[str]) -> tuple[str, ...]:
+    names = tuple(name.strip().lower() for value in values for name in value.split(",") if name.strip())
+    if values and not names:  # an unset shell variable must not widen a selection to everything
+        raise click.BadParameter("it is empty; name an adapter")
+    return names
+
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask for confirmation.")
+network_option = click.option(
+    "--allow-network", is_flag=True, help="Allow manager commands that use the network."
+)
+paths_argument = click.argument("paths", nargs=-1, type=ANY_PATH, metavar="[PATH]...")
+
+
+def filter_options(command: F) -> F:
+    for name, text in (
+        ("--skip", "Leave out this adapter's items."),
+        ("--only", "Only this adapter's items."),
+    ):
+        command = click.option(
+            name, multiple=True, metavar="ADAPTER", callback=_split, shell_complete=adapter_names, help=text
+        )(command)
+    return click.option("--older-than", type=DURATION, help="Only what is unused for this long, like 30d.")(
+        command
+    )

@@ -1,0 +1,78 @@
+"""`remove`: findings that a person names, and sets of packages."""
+
+from collections.abc import Sequence
+
+import click
+
+from cleanfw._cleaner import Cleaner
+from cleanfw._cli import options, terminal
+from cleanfw._cli.layout import dim, sentence, tilde, wrapped
+from cleanfw._cli.removing import carry_out, conclude
+from cleanfw._model.errors import InputError, RefusedError
+from cleanfw._model.text import counted, printable
+from cleanfw._model.units import format_size
+from cleanfw._removal.plan import Plan
+
+
+@click.command()
+@click.argument("paths", nargs=-1, type=options.ANY_PATH, metavar="PATH...")
+@options.yes_option
+@click.option("--permanent", is_flag=True, help="Delete for good, and not to the trash.")
+@click.option("--packages", metavar="MANAGER", help="Remove the packages that MANAGER (apt) no longer needs.")
+@options.network_option
+@options.json_option
+def remove(
+    paths: Sequence[str], yes: bool, permanent: bool, packages: str | None, allow_network: bool, as_json: bool
+) -> int:
+    """Move findings to the trash, manual-only ones too. `cleanfw undo` brings them back.
+
+    It shows why each is not recommended, and refuses what is blocked or kept.
+    """
+    if bool(paths) == bool(packages):
+        raise InputError("name what to remove: either PATH..., or --packages MANAGER")
+    cleaner = options.open_loaded_cleaner()
+    if packages:
+        return _remove_packages(cleaner, packages.strip().lower(), yes, allow_network, as_json)
+
+    refusals: list[RefusedError] = []
+    plan = cleaner.plan_removal(paths, permanent=permanent, on_refusal=refusals.append)
+    for refusal in refusals:
+        terminal.say(f"cleanfw: {printable(str(refusal))}", err=True)
+    if not plan.items and not as_json:
+        return 1
+    terminal.say(_listing(plan, cleaner), err=as_json)
+    amount = f"{counted(len(plan.items), 'item')} ({format_size(sum(item.bytes for item in plan.items))})"
+    question = (
+        f"Delete {amount} for good? This cannot be undone." if permanent else f"Move {amount} to the trash?"
+    )
+    if plan.items and not yes and not terminal.confirm(question):
+        terminal.say("Nothing was removed.", err=as_json)
+        return int(bool(refusals))
+    run = carry_out(cleaner, plan, yes=yes, allow_network=allow_network)
+    return max(conclude(cleaner, run, as_json), int(bool(refusals)))
+
+
+def _listing(plan: Plan, cleaner: Cleaner) -> list[str]:
+    lines = []
+    for item in plan.items:
+        lines.append(f"{format_size(item.bytes):>9} {tilde(item.path, cleaner.home)}")
+        why = f"{item.verdict}: {sentence(item.reason, cleaner.home)}"
+        lines += map(dim, wrapped(why, terminal.width(), " " * 10))
+    return lines
+
+
+def _remove_packages(cleaner: Cleaner, manager: str, yes: bool, allow_network: bool, as_json: bool) -> int:
+    finding = cleaner.packages(manager)
+    if finding is None:
+        terminal.say(f"{printable(manager)} names no packages to remove.", err=as_json)
+        return conclude(cleaner, cleaner.apply(Plan(items=())), as_json) if as_json else 0
+    amount = f"{counted(len(finding.packages), 'package')} ({format_size(finding.bytes)})"
+    lines = [f"{printable(manager)} no longer needs {amount}:"]
+    lines += wrapped(printable(" ".join(finding.packages)), terminal.width(), "  ")
+    terminal.say([*lines, "Removing them cannot be undone."], err=as_json)
+    if not yes and not terminal.confirm(f"Remove {amount}?"):
+        terminal.say("Nothing was removed.", err=as_json)
+        return 0
+    return conclude(
+        cleaner, cleaner.remove_packages(finding, allow_network=allow_network, attended=not yes), as_json
+    )

@@ -1,0 +1,60 @@
+"""What a run did, as text."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from cleanfw._cli.layout import bold, dim, sentence, tilde, wrapped
+from cleanfw._model.text import counted, printable
+from cleanfw._model.units import format_size
+from cleanfw._removal.outcomes import Outcome, Run, Status
+
+_PROBLEMS_SHOWN = 20
+
+
+def tally(run: Run) -> str:
+    """One sentence, such as: deleted 3 items, freed 1.2 GiB; 1 skipped."""
+    having = {status: [outcome for outcome in run.outcomes if outcome.status is status] for status in Status}
+    parts = []
+    if having[Status.DELETED] or run.freed_bytes:
+        parts.append(
+            f"deleted {counted(len(having[Status.DELETED]), 'item')}, freed {format_size(run.freed_bytes)}"
+        )
+    if trashed := having[Status.TRASHED]:
+        size = format_size(sum(outcome.bytes for outcome in trashed))
+        parts.append(f"moved {counted(len(trashed), 'item')} ({size}) to the trash")
+    if having[Status.RESTORED]:
+        parts.append(f"restored {counted(len(having[Status.RESTORED]), 'item')}")
+    words = {Status.PARTIAL: "only partly done", Status.SKIPPED: "skipped", Status.FAILED: "failed"}
+    parts += [f"{len(having[status]):,} {word}" for status, word in words.items() if having[status]]
+    return "; ".join(parts) or "nothing was removed"
+
+
+def result(run: Run, home: Path, columns: int) -> list[str]:
+    problems = [outcome for outcome in run.outcomes if not outcome.ok]
+    lines = outcomes(problems[:_PROBLEMS_SHOWN], home, columns)
+    if len(problems) > _PROBLEMS_SHOWN:
+        lines.append(f"... and {len(problems) - _PROBLEMS_SHOWN:,} more: cleanfw history {run.id}")
+    text = tally(run)
+    lines += map(bold, wrapped(f"{text[0].upper()}{text[1:]}.", columns))
+    if any(outcome.status is Status.TRASHED for outcome in run.outcomes):
+        lines += wrapped(
+            "That frees nothing until the trash is emptied. To bring it back: cleanfw undo", columns
+        )
+    return lines
+
+
+def outcomes(shown: Sequence[Outcome], home: Path, columns: int, *, evidence: bool = False) -> list[str]:
+    lines = []
+    for outcome in shown:
+        status = click.style(f"{outcome.status:<8}", fg="green" if outcome.ok else "yellow")
+        size = outcome.freed_bytes if outcome.status in (Status.DELETED, Status.PARTIAL) else outcome.bytes
+        lines.append(f"{status} {format_size(size):>9}  {tilde(outcome.path, home)}")
+        notes = [sentence(outcome.reason, home)] if outcome.reason else []
+        if evidence and outcome.ok:
+            notes += [f"evidence: {sentence(one.detail, home)}" for one in outcome.evidence[:1]]
+            if outcome.status is Status.DELETED and outcome.restore:
+                notes.append(f"get back: {printable(outcome.restore)}")
+        lines += [dim(line) for note in notes for line in wrapped(note, columns, "  ", "    ")]
+    return lines

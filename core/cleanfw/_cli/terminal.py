@@ -1,0 +1,85 @@
+"""Talking to the user: results, warnings, progress and questions."""
+
+import json
+import os
+import shutil
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, TextIO
+
+import click
+
+from cleanfw._model.errors import InputError
+from cleanfw._model.progress import OnProgress, Progress
+from cleanfw._model.text import printable
+
+_REDRAW = 0.1
+
+
+def is_terminal(stream: TextIO | None) -> bool:
+    return stream is not None and stream.isatty()
+
+
+def width() -> int:
+    return max(min(shutil.get_terminal_size().columns, 120), 36)
+
+
+def height() -> int:
+    return shutil.get_terminal_size().lines
+
+
+def say(lines: str | Iterable[str] = "", *, err: bool = False) -> None:
+    """Print text that is already safe. A reader that has gone away must not stop a removal."""
+    text = lines if isinstance(lines, str) else "\n".join(lines)
+    stream = sys.stderr if err else sys.stdout
+    colour = is_terminal(stream) and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    with suppress(BrokenPipeError):
+        click.echo(text, err=err, color=colour)
+
+
+def say_json(document: dict[str, Any]) -> None:
+    with suppress(BrokenPipeError):
+        print(json.dumps(document, indent=2 if is_terminal(sys.stdout) else None), flush=True)
+
+
+def warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        with suppress(OSError):
+            say(f"{click.style('warning:', fg='yellow')} {printable(warning)}", err=True)
+
+
+def require_terminal() -> None:
+    if not is_terminal(sys.stdin):
+        raise InputError("nothing was removed: there is no terminal to confirm on; add --yes to go ahead")
+
+
+def confirm(question: str) -> bool:
+    require_terminal()
+    return click.confirm(question, default=False, err=True)
+
+
+@contextmanager
+def progress_line() -> Iterator[OnProgress | None]:
+    """One line on standard error, redrawn by the caller: a thread of its own would rule out forking."""
+    if not is_terminal(sys.stderr) or os.environ.get("TERM") == "dumb":
+        yield None
+        return
+    due = time.monotonic() + 2 * _REDRAW
+
+    def draw(progress: Progress) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + _REDRAW
+            count = (
+                f"{progress.done:,} entries"
+                if progress.total is None
+                else f"{progress.done + 1:,} of {progress.total:,}"
+            )
+            print(f"\r{progress.stage.capitalize()}: {count}\033[K", end="", file=sys.stderr, flush=True)
+
+    try:
+        yield draw
+    finally:
+        print("\r\033[K", end="", file=sys.stderr, flush=True)

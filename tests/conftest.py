@@ -1,0 +1,26 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+import support.projects  # noqa: F401  # notes where the Rust toolchain is before HOME is replaced
+from cleanfw.testing import Home
+
+settings.register_profile("quick", derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+_KEPT = ("PATH", "TERM", "LANG", "CI", "TMPDIR")
+
+
+@pytest.fixture(autouse=True)
+def _isolated(tmp_path_factory, monkeypatch):
+    """Even a test that forgets its own home cannot reach the real one, or a real manager's root."""
+    for name in list(os.environ):
+        if name not in _KEPT and not name.startswith(("CLEANFW_", "PYTEST_", "LC_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("fallback-home")))
+
+
+@pytest.fixture
+def home(tmp_path):
+    return Home(tmp_path / "home")

@@ -41,7 +41,7 @@ def test_edits_that_depend_on_each_other_leave_no_broken_link(repo):
     copy = "# Same\n\n[a](a.md)\n"
     repo.commit(
         {
-            "a.md": gone + "[b](b.md) [c](copy.md)",
+            "a.md": gone + "[b](B.md) [c](copy.md)",
             "b.md": gone + "[a](a.md)",
             "same.md": copy,
             "copy.md": copy,

@@ -118,6 +118,7 @@ def test_edits_that_conflict(repo):
         lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
         lambda text: text.encode("utf-16"),
         lambda text: text.encode("cp1252"),
+        lambda text: text.replace('_line": 4', '_line": "4"').encode(),
         lambda text: f"Here you go [1]:\n\n```json\n{text}\n```\nAnything else?".encode(),
         lambda text: f"My answer: {text}".encode(),
         lambda text: f'{{"proposals": {text}}}'.encode(),

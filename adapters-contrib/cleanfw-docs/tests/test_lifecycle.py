@@ -157,3 +157,9 @@ def test_what_cleanfw_is_told_to_keep_is_not_deleted_unasked(repo, home, pattern
     repo.configure()
     (home / "config/cleanfw/config.toml").write_text(f'keep = ["{pattern}"]')
     assert tiers(repo) == {"plans/a.md": "confirm"}
+
+
+def test_a_keep_rule_matches_either_spelling_of_an_accent(repo):
+    keep = '[[rule]]\nglob = "plans/\u00e9.md"\nlifetime = "keep"\n'
+    repo.commit({"plans/e\u0301.md": "A", BOOK: TEMPORARY + keep}, days_ago=90)
+    assert tiers(repo) == {}

@@ -219,3 +219,9 @@ def test_an_import_in_a_code_sample_does_not_hide_a_broken_anchor(repo):
         {"docusaurus.config.js": "", "docs/a.md": "[x](#no)\n```js\nimport a from 'a'\n<Widget />\n```"}
     )
     assert repo.broken() == [("docs/a.md", 1, "#no")]
+
+
+def test_ignore_files_count_without_a_repository(repo):
+    shutil.rmtree(repo.top / ".git")
+    repo.write({".gitignore": "built/\n", "a.md": "[x](built/api.md) [y](no.md)", "built/b.md": "[x](no.md)"})
+    assert repo.broken() == [("a.md", 1, "no.md")]

@@ -85,7 +85,7 @@ def check(ctx: click.Context, root: Path, as_json: bool, proposals: BinaryIO | N
     ctx.exit(int(result.has_problems))
 
 
-@docs.command()
+@docs.command(short_help="Print what needs judgment, for a model or a person.")
 @_root
 def export(root: Path) -> None:
     """Print the docs that need judgment, with a prompt and a JSON Schema.
@@ -129,7 +129,7 @@ def apply(
     if result.entries and mode == "preview" and not dry_run:
         raise BadInput("there is no terminal to ask in; pass --yes to apply the auto tier, or --dry-run")
     tally = session.tally
-    ctx.exit(int(any((tally["unasked"], tally["failed"], result.rejections, result.failures))))
+    ctx.exit(int(any((tally["unasked"], tally["failed"], result.is_incomplete))))
 
 
 @docs.command()

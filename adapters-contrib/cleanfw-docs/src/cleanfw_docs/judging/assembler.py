@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 import unicodedata
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
@@ -35,20 +36,21 @@ class Assembler:
         self._scan = scan
         self._project = scan.project
         self._settings = settings
-        self.entries: list[Entry] = []
-        self._wide: list[Entry] = []  # those that can conflict with an entry for another doc
-        self._by_path: dict[str, list[Entry]] = {}
+        self._entries: list[Entry] = []
+        self._by_place: dict[Path, list[Entry]] = defaultdict(list)
 
     def add(self, proposal: Proposal, judge: str) -> Entry:
         """Raises DocsError with the reason for rejecting it."""
         entry = safety.assess(self._fit(proposal, judge), self._scan, self._settings)
-        is_wide = entry.span is None or bool(entry.destination or entry.canonical)
-        same_doc = self._by_path.setdefault(entry.path, [])
-        for earlier in self.entries if is_wide else same_doc + self._wide:
-            if why := conflict(entry, earlier, self._project.top):
+        top = self._project.top
+        places = [top / path for path in (entry.path, entry.canonical, entry.destination) if path]
+        near = (other for place in places for up in (place, *place.parents) for other in self._by_place[up])
+        for earlier in self._entries if entry.candidate.is_directory else near:
+            if why := conflict(entry, earlier, top):
                 raise DocsError(why)
-        self.entries.append(entry)
-        (self._wide if is_wide else same_doc).append(entry)
+        self._entries.append(entry)
+        for place in places:
+            self._by_place[place].append(entry)
         return entry
 
     def _fit(self, proposal: Proposal, judge: str) -> Entry:

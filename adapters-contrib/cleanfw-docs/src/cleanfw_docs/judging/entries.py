@@ -92,6 +92,10 @@ def git_state(project: Project, files: Mapping[str, bytes]) -> str:
 
 def conflict(new: Entry, old: Entry, top: Path) -> str | None:
     """Why the two cannot both be applied."""
+    if new.repairs and old.repairs:
+        return "an earlier edit repairs the same reference" if new.repairs is old.repairs else None
+    if new.repairs and new.judge == "rules" and old.kind is Kind.MOVE_TO_ARCHIVE and old.span is None:
+        return None  # links are repaired first, and then move with their doc
     if paths.within(new.path, old.path) or paths.within(old.path, new.path):
         if new.span is None or old.span is None or _overlap(new.span, old.span):
             return f"it overlaps an earlier edit of {old.path}"

@@ -100,13 +100,15 @@ def parse_proposal(item: object) -> Proposal:
 
 
 def _tidied(fields: dict[str, Any], depth: int = 0) -> dict[str, Any]:
-    """Null stands for absent, and the letter case of an enum does not matter."""
+    """Null stands for absent, an enum may be in any letter case, and a line number in quotes."""
     tidy = {key: value for key, value in fields.items() if value is not None}
     for key, value in tidy.items():
         if isinstance(value, dict) and depth < 2:
             tidy[key] = _tidied(value, depth + 1)
         elif isinstance(value, str) and key in _ENUM_FIELDS:
             tidy[key] = value.strip().lower()
+        elif isinstance(value, str) and key.endswith("_line") and re.fullmatch("[0-9]{1,9}", value):
+            tidy[key] = int(value)
     return tidy
 
 

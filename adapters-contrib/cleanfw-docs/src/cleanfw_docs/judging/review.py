@@ -77,11 +77,13 @@ class Review:
         return [outcome.candidate for outcome in self.outcomes if outcome.open_signals]
 
     @property
+    def is_incomplete(self) -> bool:
+        return bool(self.rejections or self.failures or self.scan.unread)
+
+    @property
     def has_problems(self) -> bool:
         weights = {signal.weight for outcome in self.outcomes for signal in outcome.open_signals}
-        return Weight.PROBLEM in weights or any(
-            (self.entries, self.rejections, self.failures, self.scan.unread)
-        )
+        return Weight.PROBLEM in weights or bool(self.entries) or self.is_incomplete
 
 
 def review(
@@ -183,7 +185,10 @@ def _assemble(scan: Scan, settings: Settings, offers: list[Offer], seen: dict[st
                     note = note or f"Cannot {proposal.kind}: {cause(error)}."
         # A rejected proposal that names no candidate could have been meant for any of them.
         answered = overruled or (judge != "rules" and not failed & {path, None})
-        still_open = tuple(s for s in candidate.signals if _is_open(s, entries, answered))
+        repaired = {id(entry.repairs) for entry in entries}
+        others = [entry for entry in entries if not entry.repairs]
+        unrepaired = (signal for signal in candidate.signals if id(signal) not in repaired)
+        still_open = tuple(signal for signal in unrepaired if _is_open(signal, others, answered))
         entries.sort(key=lambda entry: entry.line)
         result.outcomes.append(
             Outcome(candidate, judge, tuple(entries), still_open, note if still_open else "")
@@ -199,12 +204,6 @@ def _is_open(signal: Signal, entries: list[Entry], answered: bool) -> bool:
     if signal.weight is Weight.SUPPORTING or any(entry.span is None for entry in entries):
         return False
     if isinstance(signal, BrokenReference):  # a fact, which no judge can dismiss
-        return not any(_touches(entry, signal) for entry in entries)
+        ranges = filter(None, (entry.proposal.lines for entry in entries))
+        return not any(first <= signal.line <= last for first, last in ranges)
     return not answered and not any(entry.kind is Kind.INSERT_FRONTMATTER for entry in entries)
-
-
-def _touches(entry: Entry, signal: BrokenReference) -> bool:
-    if entry.repairs:
-        return entry.repairs is signal
-    first, last = entry.proposal.lines or (0, 0)
-    return first <= signal.line <= last

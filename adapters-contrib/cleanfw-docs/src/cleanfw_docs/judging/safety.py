@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from cleanfw_docs.judging.entries import Entry
 from cleanfw_docs.judging.schema import Kind
-from cleanfw_docs.reading import frontmatter, paths
+from cleanfw_docs.reading import frontmatter
 from cleanfw_docs.reading.text import Span
 from cleanfw_docs.scanning.library import Doc
 from cleanfw_docs.scanning.lifecycle import Lifecycle
@@ -60,22 +60,8 @@ def _deletion(entry: Entry, scan: Scan) -> Iterator[str]:
 def _linked(entry: Entry, scan: Scan) -> Iterator[str]:
     for link in scan.links.from_outside(entry.path)[:1]:
         yield f"{link.source.path}:{link.reference.line} links to it"
-    if source := _repair_leading_to(entry.path, scan):
+    if source := scan.repair_targets.get(entry.path):
         yield f"the repair of a link in {source} leads to it"
-
-
-def _repair_leading_to(path: str, scan: Scan) -> str | None:
-    for candidate in scan.candidates.values():
-        for signal in candidate.signals:
-            if (
-                isinstance(signal, BrokenReference)
-                and signal.repair
-                and not paths.within(candidate.path, path)
-            ):
-                target = literal_path(candidate.path, signal.repair)
-                if target and paths.within(target, path):
-                    return candidate.path
-    return None
 
 
 def _losses(entry: Entry, doc: Doc, scan: Scan) -> Iterator[str]:
@@ -157,6 +143,8 @@ def _repaired(entry: Entry, doc: Doc, scan: Scan) -> BrokenReference | None:
     assert entry.span is not None
     for signal in entry.candidate.signals:
         if not isinstance(signal, BrokenReference) or (old := signal.reference.span) is None:
+            continue
+        if old.end < entry.span.start or entry.span.end < old.start:
             continue
         # The edit may hold the bracket or quote beside the target, as long as it keeps it.
         around = Span(min(old.start, entry.span.start), max(old.end, entry.span.end))

@@ -5,6 +5,7 @@ pygit2 misreads negated ignore rules and cannot open every index, so it serves f
 
 import hashlib
 import os
+import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -42,7 +43,7 @@ class Index:
         return "clean" if staged == self.committed.get(path) and staged in ids else "modified"
 
 
-def _ask(top: Path, *arguments: str, stdin: bytes = b"", fine: int = 0) -> list[str]:
+def _ask(top: Path, *arguments: str, stdin: bytes = b"", fine: int = 0, git_dir: str = "") -> list[str]:
     environment = {name: os.environ[name] for name in _INHERITED if name in os.environ} | {
         "LC_ALL": "C",
         "GIT_ALLOW_PROTOCOL": "",
@@ -50,6 +51,8 @@ def _ask(top: Path, *arguments: str, stdin: bytes = b"", fine: int = 0) -> list[
         "GIT_TERMINAL_PROMPT": "0",
         "GIT_CEILING_DIRECTORIES": str(top.parent),
     }
+    if git_dir:
+        environment["GIT_DIR"] = git_dir
     outcome = programs.run(
         ("git", *_OPTIONS, "-c", "core.hooksPath=/dev/null", "--work-tree=.", *arguments),
         stdin=stdin,
@@ -85,11 +88,23 @@ def untracked(top: Path) -> list[str]:
     return _ask(top, "ls-files", "-z", "--others", "--exclude-standard")
 
 
-def ignored(top: Path, paths: Iterable[str]) -> set[str]:
+def ignored(top: Path, paths: Iterable[str], git_dir: str = "") -> set[str]:
     """Those of `paths`, which need not exist, that an ignore rule covers."""
     # "./" keeps a name that starts with a colon from being read as pathspec magic.
     asked = b"".join(b"./" + os.fsencode(path) + b"\0" for path in paths)
     if not asked:
         return set()
-    found = _ask(top, "check-ignore", "--no-index", "-z", "--stdin", stdin=asked, fine=1)
+    found = _ask(top, "check-ignore", "--no-index", "-z", "--stdin", stdin=asked, fine=1, git_dir=git_dir)
     return {path.removeprefix("./") for path in found}
+
+
+def ignored_without_repository(top: Path, paths: Iterable[str]) -> set[str]:
+    """The same for a tree that has only its `.gitignore` files, such as an unpacked release."""
+    try:
+        with tempfile.TemporaryDirectory(prefix="cleanfw-docs-") as empty:
+            for name in ("objects", "refs"):
+                Path(empty, name).mkdir()
+            Path(empty, "HEAD").write_text("ref: refs/heads/main\n")
+            return ignored(top, paths, empty)
+    except (DocsError, OSError):  # `git` is optional here
+        return set()

@@ -1,11 +1,9 @@
 """When chosen paths changed, along the first parents of HEAD."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from cleanfw_docs.reading.project import Project
@@ -15,8 +13,9 @@ if TYPE_CHECKING:
 
 MAX_COMMITS = 100_000
 MAX_RENAME_SEARCHES = 200
-_TREE_ENTRY = re.compile(rb"(\d+) ([^\0]+)\0(.{20})", re.DOTALL)
+_ID_BYTES = 20
 _DIRECTORY_MODE = b"40000"
+_MODE_ENDINGS = (_DIRECTORY_MODE, b"00644", b"00664", b"00755", b"20000", b"60000")
 
 
 @dataclass(frozen=True)
@@ -30,6 +29,7 @@ class _Wanted:
     """A tree of the paths to follow. Skipping all others is what makes the walk quick."""
 
     path: str | None = None
+    entry: bytes = b""  # in the commit that the walk has reached; empty if it has no such path
     children: dict[bytes, "_Wanted"] = field(default_factory=dict)
 
 
@@ -44,7 +44,6 @@ class History:
         self._renames: dict[str, dict[str, str]] = {}
         self._oldest_seen: str | None = None
         self._repository: pygit2.Repository | None = None
-        self._listing = lru_cache(maxsize=1024)(self._read_tree)
         if project.index is not None and project.index.committed:
             self._read(project, wanted)
 
@@ -111,38 +110,41 @@ class History:
 
     def _walk(self, commit: "pygit2.Commit", wanted: _Wanted) -> None:
         self.head_time = commit.commit_time
-        for _ in range(MAX_COMMITS if wanted.children else 1):
+        list(self._differences(commit.tree_id.raw, wanted))  # start from HEAD
+        for _ in range(MAX_COMMITS):
             self._oldest_seen = str(commit.id)
             parent = next(iter(commit.parents), None)
-            before = parent.tree_id.raw if parent else None
-            for path in self._differences(before, commit.tree_id.raw, wanted):
+            for path in self._differences(parent.tree_id.raw if parent else None, wanted):
                 self._changes[path].append(Change(self._oldest_seen, commit.commit_time))
             if parent is None or not wanted.children:
                 return
             commit = parent
         self.gap = f"only the last {MAX_COMMITS:,} commits were read"
 
-    def _differences(self, old: bytes | None, new: bytes | None, wanted: _Wanted) -> Iterator[str]:
+    def _differences(self, tree: bytes | None, wanted: _Wanted) -> Iterator[str]:
+        """What differs between this tree and the one that `wanted` was last shown."""
         # libgit2's own diff opens every subtree, changed or not, and is many times slower.
-        before, after = self._listing(old), self._listing(new)
-        subtrees: dict[bytes, list[bytes | None]] = {}
-        for entry in before ^ after:
-            mode, name, object_id = entry
-            if name in wanted.children:
-                pair = subtrees.setdefault(name, [None, None])
-                if mode == _DIRECTORY_MODE:
-                    pair[entry in after] = object_id
-        for name, (old_tree, new_tree) in subtrees.items():
-            child = wanted.children[name]
-            if child.path is not None:
-                yield child.path
-            if child.children:
-                yield from self._differences(old_tree, new_tree, child)
+        assert self._repository is not None
+        data = self._repository.odb.read(tree.hex())[1] if tree else b""
+        for key, child in wanted.children.items():
+            entry = _entry(data, key)
+            if entry != child.entry:
+                child.entry = entry
+                if child.path is not None:
+                    yield child.path
+                if child.children:
+                    is_tree = entry.startswith(_DIRECTORY_MODE)
+                    yield from self._differences(entry[-_ID_BYTES:] if is_tree else None, child)
 
-    def _read_tree(self, object_id: bytes | None) -> frozenset[tuple[bytes, bytes, bytes]]:
-        if object_id is None or self._repository is None:
-            return frozenset()
-        return frozenset(_TREE_ENTRY.findall(self._repository.odb.read(object_id.hex())[1]))
+
+def _entry(tree: bytes, key: bytes) -> bytes:
+    """A raw tree is a run of entries: an octal mode, a space, a name, a NUL and an object id."""
+    position = tree.find(key)
+    while position >= 0:
+        if tree.endswith(_MODE_ENDINGS, 0, position):  # and not the first words of a longer name
+            return tree[position - 5 : position + len(key) + _ID_BYTES]
+        position = tree.find(key, position + 1)
+    return b""
 
 
 def _as_tree(wanted: Iterable[str]) -> _Wanted:
@@ -150,6 +152,6 @@ def _as_tree(wanted: Iterable[str]) -> _Wanted:
     for path in filter(None, wanted):
         node = root
         for name in os.fsencode(path).split(b"/"):
-            node = node.children.setdefault(name, _Wanted())
+            node = node.children.setdefault(b" %b\0" % name, _Wanted())
         node.path = path
     return root

@@ -41,11 +41,10 @@ class Project:
 
     def ignored(self, wanted: Iterable[str]) -> set[str]:
         """Those that Git would ignore, as a file or as a directory."""
-        if self.index is None:
-            return set()
         askable = {path for path in wanted if path and not self.is_opaque(path)}
         forms = [*askable, *(path + "/" for path in askable if path not in self.files)]
-        return {path.rstrip("/") for path in git.ignored(self.top, forms)}
+        ask = git.ignored if self.index else git.ignored_without_repository
+        return {path.rstrip("/") for path in ask(self.top, forms)}
 
     def contents(self, path: str) -> list[str]:
         """The file itself, or every file now in the directory, ignored ones too."""
@@ -91,6 +90,8 @@ def open_project(root: Path) -> Project:
             directory = top
     foreign: set[str] = set()
     files = frozenset(_walk(directory, foreign, warnings))
+    if ".gitignore" in files:
+        files -= git.ignored_without_repository(directory, files)
     scope = _scope(root, directory)
     return Project(directory, scope, files, frozenset(foreign), None, tuple(warnings))
 

@@ -14,7 +14,7 @@ from cleanfw_docs.scanning.library import Library
 from cleanfw_docs.scanning.sites import PLAIN
 
 MAX_TOTAL_BYTES = 256 << 20
-_PROPOSAL_FILE = re.compile(rb'"exact_edit"|"proposal_schema"|"candidates"')
+_PROPOSAL_FILE = re.compile(rb'"op_type"|"exact_edit"|"proposal_schema"|"candidates"')
 
 
 class Mentions:

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -50,7 +51,7 @@ class Pattern:
         return re.split(r"[*?\[\\]", self.glob.rstrip("/"))[0]
 
     def matches(self, path: str, *, any_case: bool = False) -> bool:
-        inner = paths.below(path, self.base)
+        inner = unicodedata.normalize("NFC", paths.below(path, self.base))
         if not any_case and not inner.startswith(self._fixed_start):  # spares most paths the slow match
             return False
         flags = glob.GLOBSTAR | glob.DOTGLOB | (glob.IGNORECASE if any_case else glob.CASE)
@@ -137,7 +138,7 @@ def _rule(table: Any, base: str, where: str) -> Rule:
 def _glob(written: object, where: str) -> str:
     if not isinstance(written, str):
         raise DocsError(f"{where}: a glob is text in quotes, not {written!r}")
-    text = written.strip().replace("\\", "/")
+    text = unicodedata.normalize("NFC", written).strip().replace("\\", "/")
     normal = paths.join("", text.lstrip("/"))
     if not normal or text.startswith("~/"):
         raise DocsError(f"{where}: {written} must name something below the rulebook's directory")

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 
 from cleanfw_docs.reading import paths
 from cleanfw_docs.reading.history import History
@@ -11,9 +12,9 @@ from cleanfw_docs.scanning import churn, lifecycle, markers, names, rulebook, ve
 from cleanfw_docs.scanning.library import Library
 from cleanfw_docs.scanning.links import Links
 from cleanfw_docs.scanning.mentions import Mentions
-from cleanfw_docs.scanning.resolver import Status
+from cleanfw_docs.scanning.resolver import Status, literal_path
 from cleanfw_docs.scanning.roles import Role
-from cleanfw_docs.scanning.signals import Candidate, Name, Signal, Weight
+from cleanfw_docs.scanning.signals import BrokenReference, Candidate, Name, Signal, Weight
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,18 @@ class Scan:
     unverifiable_count: int
     unread: tuple[str, ...]  # why each doc in scope could not be checked
     warnings: tuple[str, ...]
+
+    @cached_property
+    def repair_targets(self) -> dict[str, str]:
+        """The paths that repaired links would lead to or into, each with a doc outside that has one."""
+        return {
+            path: source
+            for source, candidate in self.candidates.items()
+            for signal in candidate.signals
+            if isinstance(signal, BrokenReference) and (target := literal_path(source, signal.repair or ""))
+            for path in (target, *paths.ancestors(target))
+            if not paths.within(source, path)
+        }
 
 
 def scan(project: Project, now: float) -> Scan:

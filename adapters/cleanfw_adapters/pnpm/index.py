@@ -1,0 +1,124 @@
+"""A store's index: the hash of each file in each package. Editing a linked file does not change it."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import closing
+from functools import cached_property
+from typing import Any
+from urllib.parse import quote
+
+from cleanfw import Host, IncompleteError
+from cleanfw_adapters.npm.formats import Contents, Member, digests, table, text
+from cleanfw_adapters.npm.shards import sift
+from cleanfw_adapters.pnpm import records
+
+VERSIONS = ("v3", "v10", "v11")
+DATABASE_FILES = ("index.db", "index.db-wal", "index.db-shm")
+INDEX_NAME = r"[0-9a-f]{62}-.+\.json"
+_MAX_ROWS = 1_000_000
+_MAX_ROW = 64 << 20
+_UNSAFE = re.compile(r'[\\/:*?"<>|]')
+_REGISTRY_ID = re.compile(r"(@[^@/+:]+[/+])?[^@/+:]+@\d+\.\d+\.\d+[\w.+-]*")
+
+
+def is_from_registry(package_id: str) -> bool:
+    return _REGISTRY_ID.fullmatch(package_id) is not None
+
+
+class Index:
+    """Packages are found by key: the path of a JSON file up to store 10, a database row's key after it."""
+
+    def __init__(self, store: str, host: Host) -> None:
+        self.store, self._host = store, host
+        self.version = os.path.basename(store)
+        self._is_database = self.version == "v11"
+
+    def key(self, integrity: str, package_id: str) -> str | None:
+        """Where a package is, if the index has it."""
+        if self._is_database:
+            return key if (key := f"{integrity}\t{package_id}") in self.keys else None
+        for _, digest in digests(integrity):
+            if self.version == "v3":
+                path = f"{self.store}/files/{digest[:2]}/{digest[2:]}-index.json"
+            else:
+                path = f"{self.store}/index/{digest[:2]}/{digest[2:64]}-{_UNSAFE.sub('+', package_id)}.json"
+            if self._host.is_file(path):
+                return path
+        return None
+
+    def key_by_id(self, package_id: str) -> str | None:
+        return self._by_id.get(package_id if self._is_database else _UNSAFE.sub("+", package_id))
+
+    def id_of(self, key: str) -> str:
+        return key.partition("\t")[2] if self._is_database else os.path.basename(key)[63 : -len(".json")]
+
+    def files_holding(self, keys: list[str]) -> list[str]:
+        if self._is_database:
+            return [f"{self.store}/{name}" for name in DATABASE_FILES] if keys else []
+        return keys
+
+    def content_paths(self, contents: Contents) -> Iterator[str]:
+        built = (digest for _, digest in contents.built)
+        for digest in (*(member.sha512 for member in contents.files.values()), *built):
+            path = f"{self.store}/files/{digest[:2]}/{digest[2:]}"
+            yield from (path, path + "-exec")
+
+    def contents(self, key: str) -> Contents:
+        if not self._is_database:
+            return _contents(self._host.read_json(key))
+        rows = self._query("SELECT data FROM package_index WHERE key = ?", key)
+        if not rows or not isinstance(rows[0], bytes):
+            raise IncompleteError("the store's index no longer lists it")
+        return _contents(table(records.decode(rows[0])))
+
+    @cached_property
+    def keys(self) -> frozenset[str]:
+        if not self._is_database:
+            return frozenset(sift(self._host, f"{self.store}/index", 1, INDEX_NAME)[0])
+        if not self._host.is_file(f"{self.store}/index.db"):
+            return frozenset()
+        return frozenset(map(text, self._query("SELECT key FROM package_index")))
+
+    @cached_property
+    def _by_id(self) -> dict[str, str]:
+        return {self.id_of(key): key for key in sorted(self.keys)}
+
+    def _query(self, statement: str, *parameters: str) -> list[Any]:
+        import sqlite3
+
+        # Opened in any other way, SQLite would create its journal files in the store.
+        uri = f"file:{quote(os.fsencode(self.store))}/index.db?immutable=1"
+        try:
+            with closing(sqlite3.connect(uri, uri=True)) as database:
+                database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _MAX_ROW)
+                database.set_progress_handler(lambda: 1, 20 * _MAX_ROWS)
+                rows = database.execute(statement, parameters).fetchmany(_MAX_ROWS + 1)
+        except (sqlite3.Error, ValueError) as error:
+            raise IncompleteError(f"cannot read {self.store}/index.db: {error}") from None
+        if len(rows) > _MAX_ROWS:
+            raise IncompleteError(f"{self.store}/index.db has more than {_MAX_ROWS:,} rows")
+        return [row[0] for row in rows]
+
+
+def _contents(record: dict[str, Any]) -> Contents:
+    if not table(record.get("files")):
+        raise IncompleteError("the store's index lists no files for it")
+    built = [
+        (name, member.sha512)
+        for effect in table(record.get("sideEffects")).values()
+        for name, member in _members(table(effect).get("added")).items()
+    ]
+    return Contents(_members(record["files"]), record.get("requiresBuild") is True, frozenset(built))
+
+
+def _members(files: object) -> dict[str, Member]:
+    members = {}
+    for name, value in table(files).items():
+        details = table(value)
+        digest = text(details.get("digest")) or dict(digests(details.get("integrity"))).get("sha512", "")
+        if not text(name) or len(digest) != 128 or not (digest.isascii() and digest.isalnum()):
+            raise IncompleteError("the store's index has a file without a hash")
+        mode = details.get("mode")
+        members[os.path.normpath(name)] = Member(digest, isinstance(mode, int) and bool(mode & 0o111))
+    return members

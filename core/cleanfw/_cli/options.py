@@ -1,15 +1,14 @@
 """What several commands share: their options, and the library object behind them."""
 
 import os
-import sys
 from collections.abc import Callable, Sequence
-from contextlib import redirect_stdout
 from datetime import timedelta
 from typing import Any, TypeVar
 
 import click
 
 from cleanfw._cleaner import Cleaner
+from cleanfw._cli.terminal import stray_output_to_stderr
 from cleanfw._model.errors import InputError
 from cleanfw._model.units import parse_duration, parse_size
 
@@ -27,7 +26,7 @@ def open_cleaner() -> Cleaner:
 
 def open_loaded_cleaner() -> Cleaner:
     cleaner = open_cleaner()
-    with redirect_stdout(sys.stderr):  # an adapter that prints as it loads must not spoil the results
+    with stray_output_to_stderr():
         cleaner.adapters()
     return cleaner
 

@@ -6,7 +6,7 @@ import shutil
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 from typing import Any, TextIO
 
 import click
@@ -61,7 +61,28 @@ def confirm(question: str) -> bool:
 
 
 @contextmanager
+def stray_output_to_stderr() -> Iterator[None]:
+    """While adapters run: one that prints, in whatever way, must not spoil the results."""
+    with ExitStack() as restore:
+        with suppress(OSError, AttributeError):  # either stream may be closed
+            sys.stdout.flush()
+            saved = os.dup(1)
+            restore.callback(os.close, saved)
+            restore.callback(os.dup2, saved, 1)
+            os.dup2(2, 1)
+        with redirect_stdout(sys.stderr):
+            yield
+
+
+@contextmanager
 def progress_line() -> Iterator[OnProgress | None]:
+    """Surrounds a scan or a removal."""
+    with stray_output_to_stderr(), _progress_line() as progress:
+        yield progress
+
+
+@contextmanager
+def _progress_line() -> Iterator[OnProgress | None]:
     """One line on standard error, redrawn by the caller: a thread of its own would rule out forking."""
     if not is_terminal(sys.stderr) or os.environ.get("TERM") == "dumb":
         yield None

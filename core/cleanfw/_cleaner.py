@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from attrs import evolve
 
 from cleanfw._config import Config, change_list, keep_rule
-from cleanfw._model.errors import InputError, RefusedError
-from cleanfw._model.facts import StrPath
+from cleanfw._model.errors import IncompleteError, InputError, RefusedError
+from cleanfw._model.facts import Gap, StrPath
 from cleanfw._model.findings import Finding
 from cleanfw._model.progress import Cancel, OnProgress
 from cleanfw._plugins.context import Context
@@ -57,9 +57,12 @@ class Cleaner:
         return list(self._registry.infos)
 
     def roots(self, adapter: str) -> list[Path]:
-        """The roots that an adapter finds on this machine."""
+        """The roots that an adapter finds on this machine. Raises `IncompleteError` if it fails to say."""
         with self._survey() as survey:
             survey.cover([])
+        for speaker, fact, _ in survey.statements:
+            if speaker == adapter and isinstance(fact, Gap):
+                raise IncompleteError(fact.detail)
         return [Path(root) for root in survey.roots.get(adapter, [])]
 
     def scan(

@@ -1,12 +1,16 @@
 """`adapters`: see and manage what is installed."""
 
+import sys
+from pathlib import Path
+
 import click
+from attrs import evolve
 
 from cleanfw._cleaner import Cleaner
 from cleanfw._cli import options, terminal
-from cleanfw._cli.layout import bold, dim, fit, tilde, wrapped
+from cleanfw._cli.layout import bold, dim, fit, quoted, tilde, wrapped
 from cleanfw._config import Config, change_list, config_path
-from cleanfw._model.errors import InputError
+from cleanfw._model.errors import IncompleteError, InputError
 from cleanfw._model.text import printable, replaced
 from cleanfw._plugins.registry import AdapterInfo
 from cleanfw._system.user import User
@@ -78,7 +82,11 @@ def show(name: str, as_json: bool) -> None:
     cleaner = options.open_loaded_cleaner()
     info = find(cleaner, name)
     adapter = info.adapter
-    roots = cleaner.roots(info.name) if adapter else []
+    try:
+        with terminal.stray_output_to_stderr():
+            roots, no_roots = cleaner.roots(info.name) if adapter else [], "none found here"
+    except IncompleteError as error:
+        roots, no_roots, info = [], "unknown", evolve(info, problem=str(error))
     commands = adapter.commands if adapter else {}
     lists = {
         "markers": list(adapter.markers) if adapter else [],
@@ -94,7 +102,7 @@ def show(name: str, as_json: bool) -> None:
     fields = {
         "From": [f"{info.distribution} {info.version}"],
         "State": [info.state, *_remarks(info)],
-        "Roots": [tilde(root, cleaner.home) for root in roots] or ["none found here"],
+        "Roots": [tilde(root, cleaner.home) for root in roots] or [no_roots],
         "Markers": [" ".join(lists["markers"])],
         "Names": [" ".join(names[:12]) + (f" and {len(names) - 12} more" if len(names) > 12 else "")],
         "Evidence": [", ".join(lists["evidence"]) or "none, so it never recommends"],
@@ -153,3 +161,49 @@ def disable(name: str) -> None:
     terminal.say(
         f"{printable(info.name)} is disabled. To undo that: cleanfw adapters enable {printable(info.name)}"
     )
+
+
+@adapters.command()
+@click.argument("name")
+def new(name: str) -> None:
+    """Start an adapter package in ./cleanfw-NAME."""
+    from cleanfw._cli.scaffold import adapter_name, write_package
+
+    name = adapter_name(name)
+    if any(info.name == name for info in options.open_loaded_cleaner().adapters()):
+        raise InputError(f"an adapter named {name!r} is installed already; choose another name")
+    folder, module = write_package(name)
+    python = quoted(sys.executable, Path.home())
+    terminal.say(
+        [
+            f"Wrote ./{folder}, with the adapter in {module}. Next:",
+            f"  {python} -m pip install -e './{folder}[dev]'",
+            f"  {python} -m pytest {folder}",
+            f"  cleanfw adapters check {name}",
+            f"  cleanfw adapters trust {name}",
+        ]
+    )
+
+
+@adapters.command()
+@name_argument
+@click.option(
+    "--sample",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Check on a copy of this folder, which is laid out like a home.",
+)
+@options.json_option
+def check(name: str, sample: Path | None, as_json: bool) -> int:
+    """Test an adapter in a throwaway home."""
+    from cleanfw._cli.conformance import check_in_new_home, lines_of
+
+    cleaner = options.open_loaded_cleaner()
+    info = find(cleaner, name)
+    checks = check_in_new_home(info.name, cleaner, sample)
+    passed = all(one.ok for one in checks)
+    if as_json:
+        results = [one.to_json() for one in checks]
+        terminal.say_json({"schema": SCHEMA, "name": info.name, "ok": passed, "checks": results})
+    else:
+        terminal.say(lines_of(info.name, checks))
+    return 0 if passed else 1

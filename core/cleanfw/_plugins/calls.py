@@ -18,6 +18,7 @@ from cleanfw._plugins.shapes import check_shape
 
 MAX_FACTS = 2_000_000
 MAX_ROOTS = 10_000
+OUTSIDE = " lies outside "
 _RESTRICTING = frozenset(
     {public.Keep, public.Contradiction, public.Gap, public.Unproven, public.Note, Namespace}
 )
@@ -41,15 +42,18 @@ def failure(adapter: str, path: str, cause: str, *, unavailable: bool = False) -
     return Failure(path, detail, provenance=Provenance.MANAGER_QUERY, unavailable=unavailable)
 
 
+def named_roots(loaded: Loaded, host: Host) -> list[str]:
+    answer = _iterated(loaded.call("cleanfw_roots", host=host))
+    roots = [os.fsdecode(root) for root in islice(answer, MAX_ROOTS + 1)]
+    if len(roots) > MAX_ROOTS:
+        raise InputError(f"it has more than {MAX_ROOTS:,} roots")
+    return roots
+
+
 def find_roots(loaded: Loaded, host: Host) -> list[str] | Failure:
     """The adapter's existing roots as real paths."""
     try:
-        roots = [
-            os.fspath(root)
-            for root in islice(_iterated(loaded.call("cleanfw_roots", host=host)), MAX_ROOTS + 1)
-        ]
-        if len(roots) > MAX_ROOTS:
-            raise InputError(f"it has more than {MAX_ROOTS:,} roots")
+        roots = named_roots(loaded, host)
         return sorted({os.path.realpath(root) for root in roots if root[:1] == "/" and os.path.isdir(root)})
     except (Exception, SystemExit) as error:
         return failure(loaded.name, "/", _cause(error))
@@ -114,4 +118,4 @@ def _check_path(path: str, reach: str | None) -> None:
         raise InputError(f"{path!r} is not an absolute, normalised path")
     os.fsencode(path)
     if reach is not None and not within(path, reach):
-        raise InputError(f"{path} lies outside {reach}")
+        raise InputError(f"{path}{OUTSIDE}{reach}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import pluggy
 
@@ -33,4 +34,9 @@ class Specs:
     @hookspec
     def cleanfw_screen(self, paths: Sequence[str], host: Host) -> Iterable[Fact]:
         """See every item that is about to be judged, and state reasons to keep any of them."""
+        raise NotImplementedError
+
+    @hookspec
+    def cleanfw_sample(self, home: Any) -> None:
+        """Fill an empty `cleanfw.testing.Home` with typical data. Only the conformance checks call it."""
         raise NotImplementedError

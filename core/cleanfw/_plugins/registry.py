@@ -109,7 +109,9 @@ class Registry:
         def attempt() -> None:
             try:
                 result.append(_validated(info.name, load(), trusted, shipped))
-            except (Exception, SystemExit) as error:
+            except BaseException as error:
+                if shipped and not isinstance(error, Exception):
+                    raise  # Ctrl-C, which only the calling thread gets
                 result.append(error)
 
         if shipped:
@@ -133,7 +135,10 @@ class Registry:
 
 
 def describe_error(error: BaseException) -> str:
-    text = " ".join(str(error).split())[:300]
+    try:
+        text = " ".join(str(error).split())[:300]
+    except Exception:
+        text = "its message cannot be shown"
     return text if isinstance(error, InputError) else f"{type(error).__name__}: {text}"
 
 

@@ -1,5 +1,6 @@
 """Checking at run time that a third party's record has the types that it declares."""
 
+import re
 from types import UnionType
 from typing import Any, Literal, get_args, get_origin
 
@@ -12,7 +13,12 @@ def check_shape(record: Any) -> None:
     for field in attrs.fields(type(record)):
         value = getattr(record, field.name)
         if not _fits(value, field.type):
-            raise InputError(f"{type(record).__name__}.{field.name} cannot be {repr(value)[:80]}")
+            name = f"{type(record).__name__}.{field.name}"
+            raise InputError(f"{name} must be {_named(field.type)}, not {repr(value)[:80]}")
+
+
+def _named(kind: Any) -> str:
+    return kind.__name__ if isinstance(kind, type) else re.sub(r"(\w+\.)+(?=\w)", "", str(kind))
 
 
 def _fits(value: Any, kind: Any) -> bool:

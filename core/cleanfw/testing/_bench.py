@@ -1,0 +1,167 @@
+"""Calling one adapter's hooks in a watched process whose home is the test home."""
+
+import os
+import pwd
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, BinaryIO, NamedTuple, Self
+
+from attrs import evolve
+
+from cleanfw._model.errors import InputError
+from cleanfw._model.facts import Command, Fact, StrPath
+from cleanfw._model.paths import within
+from cleanfw._model.statements import Failure
+from cleanfw._plugins import calls
+from cleanfw._plugins.context import Context
+from cleanfw._plugins.host import MAX_READ, Host, Output
+from cleanfw._plugins.registry import Loaded, describe_error
+from cleanfw._scanning.pool import Job, Lost, ProcessPool
+from cleanfw.testing._home import Home
+from cleanfw.testing._watch import Offence, Watch
+
+_SAMPLE_TIMEOUT = 600.0
+
+
+class Trial(NamedTuple):
+    """What one call of a hook gave, and what it did on the way."""
+
+    answer: Any = ()
+    error: str = ""
+    late: bool = False
+    offences: tuple[tuple[Offence, str], ...] = ()
+    opened: tuple[str, ...] = ()
+    sought: tuple[tuple[str, bool], ...] = ()
+    """The paths that it asked the host about, and whether as a directory."""
+    programs: tuple[str, ...] = ()
+
+
+class _TrialHost(Host):
+    def __init__(self, context: Context, watch: Watch, removing: bool, patience: float) -> None:
+        super().__init__(context)
+        self._watch, self._removes_all, self._patience = watch, removing, patience
+        self.sought: dict[str, bool] = {}
+        self.programs: list[str] = []
+
+    def removing(self, path: StrPath) -> bool:
+        return self._removes_all
+
+    def run(self, command: Command) -> Output:
+        self.programs += command.argv[:1]
+        with self._watch.paused():  # a query that hangs must end before the trial does
+            return super().run(evolve(command, timeout=min(command.timeout, self._patience)))
+
+    def is_dir(self, path: StrPath) -> bool:
+        return super().is_dir(self._seek(path, directory=True))
+
+    def entries(self, directory: StrPath) -> list[os.DirEntry[str]]:
+        return super().entries(self._seek(directory, directory=True))
+
+    def is_file(self, path: StrPath) -> bool:
+        return super().is_file(self._seek(path))
+
+    def head(self, path: StrPath, size: int) -> bytes:
+        return super().head(self._seek(path), size)
+
+    def open(self, path: StrPath) -> BinaryIO:
+        return super().open(self._seek(path))
+
+    def read(self, path: StrPath, limit: int = MAX_READ, *, follow: bool = False) -> bytes:
+        return super().read(self._seek(path), limit, follow=follow)
+
+    def _seek(self, path: StrPath, *, directory: bool = False) -> StrPath:
+        self.sought.setdefault(os.fspath(path), directory)
+        return path
+
+
+class Bench:
+    """Use it as a context manager. A call that hangs or kills its process costs only that process."""
+
+    def __init__(self, home: Home, loaded: Loaded, context: Callable[[], Context], timeout: float) -> None:
+        self.home, self.loaded = home, loaded
+        self._new_context, self._timeout = context, timeout
+        self._parent = os.getpid()
+        self._real_homes = _real_homes() - {"/", str(home.path)}
+        self._worker: tuple[Watch, Context] | None = None
+        self._pool = ProcessPool(self._perform, self._stop_programs, 1)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.close()
+
+    def sample(self) -> Trial:
+        """Let the adapter fill the home. What it sets there, the variables and the time, is taken over."""
+        trial = self._call("sample", None, _SAMPLE_TIMEOUT)
+        if not trial.error:
+            self.home.environ, now = trial.answer
+            self.home.clock.advance(now - self.home.clock.now())
+        self._pool.close()  # the next process starts from the new state
+        return trial
+
+    def roots(self) -> Trial:
+        """Its roots as real paths, whether or not they exist."""
+        return self._call("roots", None, self._timeout)
+
+    def inspect(self, target: calls.Target, *, removing: bool) -> Trial:
+        return self._call("inspect", (target, removing), self._timeout)
+
+    def screen(self, paths: list[str]) -> Trial:
+        return self._call("screen", paths, self._timeout)
+
+    def _call(self, kind: str, argument: object, timeout: float) -> Trial:
+        self._pool.submit(Job(kind, self.loaded.name, argument, timeout))
+        while not (done := self._pool.collect()):
+            pass
+        result = done[0][1]
+        return Trial(error=result.cause, late=result.timed_out) if isinstance(result, Lost) else result
+
+    def _stop_programs(self) -> None:
+        if self._worker:
+            self._worker[1].programs.stop_all()
+
+    def _perform(self, job: Job) -> Trial:
+        if os.getpid() == self._parent:
+            return Trial(error="the checks need a process of their own, and the system refuses one")
+        if self._worker is None:
+            os.environ.clear()
+            os.environ.update(self.home.environ)
+            os.chdir(self.home.path)
+            self._worker = Watch(str(self.home.path), self._real_homes), self._new_context()
+        watch, context = self._worker
+        removing = job.kind == "inspect" and job.argument[1]
+        host = _TrialHost(context, watch, removing, self._timeout / 3)
+        answer: Any = ()
+        with watch.watching(filling=job.kind == "sample"):
+            try:
+                answer = self._answer(job, host)
+                error = next((fact.detail for fact in answer if isinstance(fact, Failure)), "")
+            except BaseException as raised:
+                error = describe_error(raised)
+        error = error.removeprefix(calls.failure(self.loaded.name, "/", "").detail)
+        seen = map(tuple, (watch.offences, watch.opened, host.sought.items(), host.programs))
+        return Trial(answer, error, False, *seen)  # type: ignore[arg-type]
+
+    def _answer(self, job: Job, host: Host) -> list[Fact] | list[str] | tuple[dict[str, str], float]:
+        if job.kind == "sample":
+            self.loaded.call("cleanfw_sample", home=self.home)
+            return self.home.environ, self.home.clock.now()
+        if job.kind == "roots":
+            named = calls.named_roots(self.loaded, host)
+            if relative := [root for root in named if root[:1] != "/"]:
+                raise InputError(f"its root {relative[0]!r} is not absolute, so a scan ignores it")
+            return sorted(set(map(os.path.realpath, named)))
+        if job.kind == "screen":
+            return calls.screen(self.loaded, job.argument, host)
+        return calls.inspect(self.loaded, job.argument[0], host)
+
+    def is_in_real_home(self, path: str) -> bool:
+        return any(within(path, home) for home in self._real_homes)
+
+
+def _real_homes() -> set[str]:
+    homes = {os.path.expanduser("~")}
+    with suppress(KeyError):
+        homes.add(pwd.getpwuid(os.geteuid()).pw_dir)
+    return {form for home in homes if home[:1] == "/" for form in (home, os.path.realpath(home))}

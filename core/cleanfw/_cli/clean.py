@@ -1,6 +1,7 @@
 """`clean`, and the same in two steps: `plan` and `apply`."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext, suppress
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -100,7 +101,8 @@ def clean(
         terminal.say(bold(f"Would delete {_amount(planned)}."))
     else:
         if planned.items and not (yes and as_json):
-            _show(selection, err=as_json)
+            with suppress(OSError) if yes else nullcontext():  # its log may lie on the disk that is full
+                _show(selection, err=as_json)
         if planned.items and not yes and not terminal.confirm(f"Delete {_amount(planned)}?"):
             terminal.say("Nothing was removed.", err=as_json)
             return 0

@@ -13,15 +13,16 @@ from attrs import frozen
 
 from cleanfw._model.errors import IncompleteError, UnavailableError
 from cleanfw._model.facts import Command
-from cleanfw._model.paths import lineage
-from cleanfw._system.user import User
+from cleanfw._model.vocabulary import Hazard
+from cleanfw._system.user import User, home_of
 
 MAX_OUTPUT = 512 << 20
 EMPTY_DIRECTORY_PREFIX = ".cleanfw-empty-"
-_INHERITED = (
-    *("HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"),
-    *("PREFIX", "LD_PRELOAD", "LD_LIBRARY_PATH"),  # Termux programs need these to start
-)
+GRACE = 5.0
+"""Seconds that a manager which is removing something gets to stop in good order."""
+_MAX_LINKS = 40
+_FOLDERS = ("HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "PREFIX")
+_LIBRARIES = ("LD_PRELOAD", "LD_LIBRARY_PATH")  # Termux programs need these to start
 
 
 @frozen
@@ -61,9 +62,16 @@ class Programs:
 
     def _may_run(self, path: str) -> bool:
         """Under `sudo`, nothing that the user could have replaced."""
-        return not self._user.elevated or all(
-            map(_only_root_writes, {*lineage(path), *lineage(os.path.realpath(path))})
-        )
+        return not self._user.elevated or _only_root_replaces(path)
+
+    def _environment(self, command: Command) -> dict[str, str]:
+        user = self._user
+        if user.elevated and command.privileged:
+            env = {"HOME": home_of(0) or "/"}  # root neither obeys the user's files nor writes among them
+        else:
+            names = _FOLDERS if user.elevated else _FOLDERS + _LIBRARIES
+            env = {name: user.environ[name] for name in names if user.environ.get(name, "")[:1] == "/"}
+        return env | {"PATH": ":".join(self._safe_path), "LC_ALL": "C", **dict(command.env)}
 
     def run(self, command: Command) -> Output:
         name = command.argv[0]
@@ -72,22 +80,20 @@ class Programs:
             where = "in a PATH folder that only root can write" if self._user.elevated else "on PATH"
             raise UnavailableError(f"{name} is not {where}")
         user = self._user
-        env = {key: user.environ[key] for key in _INHERITED if user.environ.get(key, "")[:1] == "/"}
-        env |= {"PATH": ":".join(self._safe_path), "LC_ALL": "C", **dict(command.env)}
         as_user = user.elevated and not command.privileged
         with self._empty_directory() as folder:
             try:
                 process = subprocess.Popen(
                     [program, *command.argv[1:]],
                     cwd=folder,
-                    env=env,
+                    env=self._environment(command),
                     stdin=subprocess.DEVNULL,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.PIPE,
                     start_new_session=True,  # no terminal to prompt on, and one group to end
                     user=user.uid if as_user else None,
                     group=user.gid if as_user else None,
-                    extra_groups=[] if as_user else None,
+                    extra_groups=user.groups if as_user else None,
                 )
             except (OSError, ValueError) as error:
                 raise UnavailableError(f"{name} cannot be started: {error}") from None
@@ -96,9 +102,7 @@ class Programs:
                 return _collect(process, command)
             finally:
                 if process.returncode is None:
-                    _kill_group(process.pid)
-                    with suppress(subprocess.TimeoutExpired):
-                        process.wait(1)
+                    _stop(process, GRACE if Hazard.DESTRUCTIVE in command.hazards else 0)
                 self._running.discard(process.pid)
                 for pipe in filter(None, (process.stdout, process.stderr)):
                     pipe.close()
@@ -158,16 +162,51 @@ def _collect(process: "subprocess.Popen[bytes]", command: Command) -> Output:
     return Output(status, *map(bytes, received.values()))
 
 
-def _kill_group(pid: int) -> None:
-    with suppress(OSError):
-        os.killpg(pid, signal.SIGKILL)
-
-
-def _only_root_writes(path: str) -> bool:
+def _stop(process: "subprocess.Popen[bytes]", grace: float) -> None:
     try:
-        status = os.stat(path)
-    except OSError:
+        if grace:
+            _kill_group(process.pid, signal.SIGTERM)
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(grace)
+    finally:
+        _kill_group(process.pid)
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(1)
+
+
+def _kill_group(pid: int, number: int = signal.SIGKILL) -> None:
+    with suppress(OSError):
+        os.killpg(pid, number)
+
+
+def _only_root_replaces(path: str) -> bool:
+    """Follows `path` as the kernel would, since each link and folder on the way decides where it leads."""
+    reached, pending, links = "/", _steps(path), 0
+    try:
+        while pending and links <= _MAX_LINKS:
+            step = os.path.normpath(os.path.join(reached, pending.pop()))
+            status = os.lstat(step)
+            if not _only_root_writes(status, is_last=not pending):
+                return False
+            if stat.S_ISLNK(status.st_mode):
+                text, links = os.readlink(step), links + 1
+                pending += _steps(text)
+                reached = "/" if text[:1] == "/" else reached
+            else:
+                reached = step
+    except (OSError, ValueError):
         return False
-    is_sticky_folder = stat.S_ISDIR(status.st_mode) and status.st_mode & stat.S_ISVTX
-    others_write = status.st_mode & stat.S_IWOTH or (status.st_mode & stat.S_IWGRP and status.st_gid != 0)
-    return status.st_uid == 0 and (not others_write or bool(is_sticky_folder))
+    return not pending
+
+
+def _steps(path: str) -> list[str]:
+    """The names in `path`, last first."""
+    return [name for name in reversed(path.split("/")) if name not in ("", ".")]
+
+
+def _only_root_writes(status: os.stat_result, *, is_last: bool) -> bool:
+    mode = status.st_mode
+    others_write = mode & stat.S_IWOTH or (mode & stat.S_IWGRP and status.st_gid != 0)
+    # In a sticky folder others cannot replace root's entries, but they can add programs of their own.
+    is_safe_passage = stat.S_ISDIR(mode) and mode & stat.S_ISVTX and not is_last
+    return status.st_uid == 0 and (stat.S_ISLNK(mode) or not others_write or bool(is_safe_passage))

@@ -1,9 +1,10 @@
 """Whose home this is, and how to act for them under `sudo`."""
 
+import errno
 import os
 import pwd
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 from attrs import frozen
 
@@ -27,22 +28,29 @@ class User:
         uid, gid = os.geteuid(), os.getegid()
         home = environ.get("HOME", "")
         if not os.path.isabs(home):
-            home = _home_of(uid)
+            home = home_of(uid)
         if not home:
             raise InputError("HOME is not set to an absolute path; set it and try again")
         if uid == 0:
-            if environ.get("SUDO_UID", "").isdecimal():
+            if _is_id(environ.get("SUDO_UID", "")):
                 uid = int(environ["SUDO_UID"])
-                gid = int(environ["SUDO_GID"]) if environ.get("SUDO_GID", "").isdecimal() else uid
+                gid = int(environ["SUDO_GID"]) if _is_id(environ.get("SUDO_GID", "")) else uid
                 # sudo resets HOME, but the keep rules that matter are those of whoever ran it.
-                if home == _home_of(0):
-                    home = _home_of(uid) or home
+                if home == home_of(0):
+                    home = home_of(uid) or home
             else:
                 with suppress(OSError):
                     owner = os.stat(home)
                     uid, gid = owner.st_uid, owner.st_gid
         environ["HOME"] = home
         return cls(environ, os.path.realpath(home), uid, gid, uid != os.geteuid())
+
+    @property
+    def groups(self) -> list[int]:
+        try:
+            return os.getgrouplist(pwd.getpwuid(self.uid).pw_name, self.gid)
+        except KeyError:
+            return [self.gid]
 
     def variable_path(self, name: str) -> str | None:
         """An environment variable as a real path. Empty or relative counts as unset."""
@@ -66,17 +74,26 @@ class User:
         if not self.elevated or os.geteuid() != 0:
             yield
             return
-        group = os.getegid()
-        os.setegid(self.gid)
-        try:
-            os.seteuid(self.uid)
+        with ExitStack() as back:
+            try:
+                groups, group = os.getgroups(), os.getegid()
+                os.setgroups(self.groups)
+                back.callback(os.setgroups, groups)
+                os.setegid(self.gid)
+                back.callback(os.setegid, group)
+                os.seteuid(self.uid)
+                back.callback(os.seteuid, 0)
+            except OSError:
+                cause = f"root may not act as user {self.uid} here, so run cleanfw as that user"
+                raise OSError(errno.EPERM, cause) from None
             yield
-        finally:
-            os.seteuid(0)
-            os.setegid(group)
 
 
-def _home_of(uid: int) -> str:
+def _is_id(text: str) -> bool:
+    return text.isdecimal() and len(text) <= 10 and int(text) < (1 << 32) - 1
+
+
+def home_of(uid: int) -> str:
     try:
         return pwd.getpwuid(uid).pw_dir
     except (KeyError, OverflowError):

@@ -40,7 +40,8 @@ def _described(run: Run, cleaner: Cleaner, *, whole: bool) -> list[str]:
     largest = sorted(run.outcomes, key=lambda outcome: -outcome.bytes)
     shown = largest if whole else largest[:_ITEMS_A_RUN]
     lines = [
-        f"{bold(run.id)}  {run.started.astimezone():%a %d %b %Y, %H:%M}",
+        f"{bold(run.id)}  {run.started.astimezone():%a %d %b %Y, %H:%M}"
+        + ("  (interrupted)" if run.cancelled else ""),
         *wrapped(run_view.tally(run), columns),
     ]
     lines += run_view.outcomes(shown, cleaner.home, columns, evidence=True)

@@ -7,7 +7,7 @@ import click
 from cleanfw._cleaner import Cleaner
 from cleanfw._cli import options, terminal
 from cleanfw._cli.layout import dim, sentence, tilde, wrapped
-from cleanfw._cli.removing import carry_out, conclude
+from cleanfw._cli.removing import carry_out, conclude, stopping_gently
 from cleanfw._model.errors import InputError, RefusedError
 from cleanfw._model.text import counted, printable
 from cleanfw._model.units import format_size
@@ -73,6 +73,6 @@ def _remove_packages(cleaner: Cleaner, manager: str, yes: bool, allow_network: b
     if not yes and not terminal.confirm(f"Remove {amount}?"):
         terminal.say("Nothing was removed.", err=as_json)
         return 0
-    return conclude(
-        cleaner, cleaner.remove_packages(finding, allow_network=allow_network, attended=not yes), as_json
-    )
+    with stopping_gently():  # a package manager that is cut short leaves packages half removed
+        run = cleaner.remove_packages(finding, allow_network=allow_network, attended=not yes)
+    return conclude(cleaner, run, as_json)

@@ -1,9 +1,10 @@
 """Running a plan from the command line, and saying how it went."""
 
+import os
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from cleanfw._cleaner import Cleaner
 from cleanfw._cli import run_view, terminal
@@ -13,11 +14,13 @@ from cleanfw._removal.outcomes import Run
 from cleanfw._removal.plan import Plan
 from cleanfw._scanning.report import Report
 
+_STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
 
 def carry_out(
     cleaner: Cleaner, plan: Plan, *, yes: bool, allow_network: bool, just_scanned: Report | None = None
 ) -> Run:
-    with _stopping_gently() as cancel, terminal.progress_line() as progress:
+    with stopping_gently() as cancel, terminal.progress_line() as progress:
         return cleaner.apply(
             plan,
             just_scanned=just_scanned,
@@ -41,7 +44,7 @@ def conclude(cleaner: Cleaner, run: Run, as_json: bool) -> int:
 
 
 @contextmanager
-def _stopping_gently() -> Iterator[Cancel]:
+def stopping_gently() -> Iterator[Cancel]:
     """The first Ctrl-C stops at the next safe point, so that the result is told. A second stops at once."""
     asked: list[int] = []
 
@@ -49,8 +52,13 @@ def _stopping_gently() -> Iterator[Cancel]:
         if asked:
             raise KeyboardInterrupt
         asked.append(number)
+        if number == signal.SIGINT:
+            with suppress(OSError):  # not through sys.stderr, which the signal may have caught mid-write
+                os.write(2, b"\nStopping at the next safe point. Press Ctrl-C again to stop at once.\n")
 
-    previous = {number: signal.signal(number, ask) for number in (signal.SIGINT, signal.SIGTERM)}
+    # One that is ignored, as under nohup, stays so.
+    heeded = [number for number in _STOPS if signal.getsignal(number) is not signal.SIG_IGN]
+    previous = {number: signal.signal(number, ask) for number in heeded}
     try:
         yield lambda: bool(asked)
     finally:

@@ -62,6 +62,17 @@ def run_command(command: Command, context: Context) -> str:
     return f"{command.argv[0]} failed: {output.complaint}" if output.status else ""
 
 
+def _check_writable(item: Item, before: Tree) -> None:
+    """Find out now, and not half-way, that someone else's folder in the item cannot be emptied."""
+    me = os.geteuid()
+    if tree.owners(before.rows_of(item.parts)) <= {me}:
+        return
+    for folder in (folder for part in item.parts for folder in before.directories(part)):
+        is_foreign = tree.owners([before.rows[folder]]) != {me}
+        if is_foreign and not os.access(folder, os.W_OK | os.X_OK) and os.listdir(folder):
+            raise Skip(f"it needs privileges, such as sudo, to write in {folder}")
+
+
 class Applier:
     def __init__(
         self,
@@ -76,9 +87,10 @@ class Applier:
         self._surroundings: Surroundings | None = None
         self._users: Users | None = None
         self._observed_at = 0.0
+        self._recorder = Recorder(context.user, context.clock.now())
 
     def apply(self, plan: Plan, surroundings: Surroundings | None) -> Run:
-        recorder = Recorder(self._context.user, self._context.clock.now())
+        recorder = self._recorder
         pending, cancelled = deque(in_order(plan.items)), False
         try:
             self._surroundings = surroundings or self._search(plan)
@@ -99,6 +111,9 @@ class Applier:
             cancelled = bool(self._cancel and self._cancel())
         except CancelledError:
             cancelled = True
+        except KeyboardInterrupt:
+            cancelled = True
+            raise
         finally:
             run = recorder.finish(cancelled=cancelled)
         return run
@@ -155,6 +170,7 @@ class Applier:
             if planned.action == "trash":
                 return self._trash(item, before, outcome)
             if not command:
+                _check_writable(item, before)
                 return self._delete(item, before, outcome)
         # The manager takes its own locks, and would wait for ours.
         problem = run_command(command, self._context)
@@ -183,21 +199,30 @@ class Applier:
 
     def _trash(self, item: Item, before: Tree, outcome: Outcome) -> Outcome:
         moves: list[Move] = []
+        outcome = evolve(outcome, bytes=item.finding.bytes)
+
+        def announce(move: Move) -> None:
+            unfinished = "the run was stopped while this was being moved to the trash"
+            self._recorder.announce(
+                evolve(outcome, status=Status.PARTIAL, reason=unfinished, moves=(*moves, move))
+            )
+
         for part in item.parts:
             try:
                 status = before.status(part)
-                moves.append(trash.move_to_trash(part, status.st_ino if status else 0, self._context))
+                inode = status.st_ino if status else 0
+                moves.append(trash.move_to_trash(part, inode, self._context, announce))
             except (Skip, OSError) as error:
                 if not moves:
                     raise
-                return evolve(
-                    outcome, status=Status.PARTIAL, reason=f"{part} stays: {error}", moves=tuple(moves)
-                )
-        return evolve(outcome, status=Status.TRASHED, bytes=item.finding.bytes, moves=tuple(moves))
+                reason = f"{part} stays: {getattr(error, 'strerror', error)}"
+                return evolve(outcome, status=Status.PARTIAL, reason=reason, moves=tuple(moves))
+        return evolve(outcome, status=Status.TRASHED, moves=tuple(moves))
 
     def _delete(self, item: Item, before: Tree, outcome: Outcome) -> Outcome:
         spared = item.spared(self._needed(item))
-        remover, problem = Remover(before, self._cancel), ""
+        locked = [lock.path for lock in item.claim.locks] if item.claim else []
+        remover, problem = Remover(before, self._cancel, locked), ""
         try:
             if spared or item.is_root:
                 remover.remove_inside(item.path, spared)

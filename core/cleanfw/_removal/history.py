@@ -1,5 +1,6 @@
 """The history: a private file of JSON lines for each run, so that a torn write costs one line."""
 
+import errno
 import json
 import os
 import re
@@ -18,12 +19,13 @@ from cleanfw._system.user import User
 
 MAX_LINE = 16 << 20
 MAX_LINES = 2_000_000
-_NAME = re.compile(r"(\d{8}-\d{6})-[0-9a-f]{4}\.jsonl")
+MAX_BYTES = 1 << 30
+_NAME = re.compile(r"[12][0-9]{7}-[0-9]{6}-[0-9a-f]{4}\.jsonl")
 _STAMP = "%Y%m%d-%H%M%S"
 _DAMAGE = (ValueError, TypeError, KeyError, AttributeError, RecursionError, OverflowError)
 
 
-def _folder(user: User) -> str:
+def history_folder(user: User) -> str:
     return os.path.join(user.xdg("state"), "cleanfw", "history")
 
 
@@ -49,7 +51,14 @@ class Recorder:
         self._unwritten += _line(outcome.to_json())
         self._flush()
 
+    def announce(self, outcome: Outcome) -> None:
+        """Write what stands for the next outcome if the run is killed, so that `undo` can find its moves."""
+        self._unwritten += _line({"schema": SCHEMA, "pending": outcome.to_json()})
+        self._flush()
+
     def finish(self, *, cancelled: bool = False) -> Run:
+        if cancelled and self._outcomes:
+            self._unwritten += _line({"schema": SCHEMA, "cancelled": True})
         self._flush()  # by now the run may have made room
         if self._descriptor is not None:
             with suppress(OSError):
@@ -76,7 +85,7 @@ class Recorder:
             self._problem = error.strerror or "unknown error"
 
     def _create(self) -> int:
-        folder = _folder(self._user)
+        folder = history_folder(self._user)
         with self._user.acting():
             os.makedirs(os.path.dirname(folder), 0o700, exist_ok=True)
             os.makedirs(folder, 0o700, exist_ok=True)
@@ -96,11 +105,13 @@ def _line(record: dict[str, Any]) -> bytes:
 def run_ids(user: User) -> list[str]:
     """Newest first."""
     try:
-        names = os.listdir(_folder(user))
+        names = os.listdir(history_folder(user))
     except (FileNotFoundError, NotADirectoryError):
         return []
     except OSError as error:
-        raise InputError(f"cannot read {_folder(user)}: {error.strerror}; check its permissions") from None
+        raise InputError(
+            f"cannot read {history_folder(user)}: {error.strerror}; check its permissions"
+        ) from None
     return sorted((name.removesuffix(".jsonl") for name in names if _NAME.fullmatch(name)), reverse=True)
 
 
@@ -115,16 +126,19 @@ def find_run(user: User, typed: str) -> Run:
 
 
 def read_run(user: User, run_id: str) -> Run:
-    outcomes, warnings, damaged = [], [], 0
+    outcomes: dict[Path, Outcome] = {}  # a run has one outcome for a path, and the last line counts
+    warnings, damaged, cancelled = [], 0, False
     try:
-        for line in _lines(f"{_folder(user)}/{run_id}.jsonl"):
+        for line in _lines(f"{history_folder(user)}/{run_id}.jsonl"):
             try:
                 record = json.loads(line)
-                if "schema" not in record:
-                    outcomes.append(_outcome(record))
-                elif record["schema"] != SCHEMA:
+                if record.get("schema", SCHEMA) != SCHEMA:
                     warnings.append(f"run {run_id} was written by a newer cleanfw; upgrade to read it")
                     break
+                if "schema" not in record or "pending" in record:
+                    outcome = _outcome(record.get("pending", record))
+                    outcomes[outcome.path] = outcome
+                cancelled |= record.get("cancelled") is True
             except _DAMAGE:
                 damaged += 1
     except OSError as error:
@@ -135,14 +149,22 @@ def read_run(user: User, run_id: str) -> Run:
         started = datetime.strptime(run_id[:15], _STAMP).replace(tzinfo=UTC)
     except ValueError:
         started = datetime.fromtimestamp(0, UTC)
-    return Run(id=run_id, started=started, outcomes=tuple(outcomes), warnings=tuple(warnings))
+    return Run(
+        id=run_id,
+        started=started,
+        outcomes=tuple(outcomes.values()),
+        warnings=tuple(warnings),
+        cancelled=cancelled,
+    )
 
 
 def _lines(path: str) -> Iterator[bytes]:
     with open_binary(path) as file:
-        for _ in range(MAX_LINES):
-            if not (line := file.readline(MAX_LINE)):
-                return
+        if os.fstat(file.fileno()).st_size > MAX_BYTES:
+            raise OSError(errno.EFBIG, f"it is larger than {MAX_BYTES >> 30} GiB")
+        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE), b"")):
+            if number == MAX_LINES:
+                raise OSError(errno.EFBIG, f"it goes on past {MAX_LINES:,} lines")
             if line.strip():
                 yield line
 
@@ -154,13 +176,19 @@ def _path(record: dict[str, Any], key: str) -> Path:
     return Path(path)
 
 
+def _size(value: Any) -> int:
+    if not 0 <= int(value) < 1 << 64:
+        raise ValueError(value)
+    return int(value)
+
+
 def _outcome(record: dict[str, Any]) -> Outcome:
     return Outcome(
         path=_path(record, "path"),
         status=Status(record["status"]),
         reason=str(record["reason"]),
-        freed_bytes=int(float(record["freed_bytes"])),
-        bytes=int(float(record["bytes"])),
+        freed_bytes=_size(record["freed_bytes"]),
+        bytes=_size(record["bytes"]),
         adapter=str(record["adapter"]),
         restore=str(record["restore"]),
         evidence=tuple(

@@ -13,7 +13,7 @@ from cleanfw._removal.refusals import Skip
 @contextmanager
 def holding(locks: Iterable[Lock]) -> Iterator[None]:
     with ExitStack() as held:
-        for lock in locks:
+        for lock in dict.fromkeys(locks):
             mode = os.O_RDWR if lock.kind == "fcntl" else os.O_RDONLY
             try:
                 descriptor = os.open(lock.path, mode | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY)
@@ -26,8 +26,10 @@ def holding(locks: Iterable[Lock]) -> Iterator[None]:
                 (fcntl.lockf if lock.kind == "fcntl" else fcntl.flock)(
                     descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB
                 )
-            except OSError:
+            except (BlockingIOError, PermissionError):
                 raise Skip(f"its producer holds the lock {lock.path}; try again later") from None
+            except OSError as error:
+                raise Skip(f"its lock, {lock.path}, cannot be taken: {error.strerror}") from None
         yield
 
 

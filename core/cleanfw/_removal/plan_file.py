@@ -130,7 +130,7 @@ def _path(place: _Place, home: str) -> Path:
     if replaced(path) != place.path:
         raise ValueError(f"path and path_bytes disagree for {place.path}")
     head, slash, rest = path.partition("/")
-    if head in ("~", "$HOME"):
+    if head in ("~", "$HOME", "${HOME}"):
         path = os.path.realpath(home) + slash + rest
     if not os.path.isabs(path) or "\0" in path or ".." in path.split("/"):
         raise ValueError(f"{place.path!r} is not an absolute path")

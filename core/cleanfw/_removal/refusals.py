@@ -1,5 +1,11 @@
 """Ways in which the removal of one item ends early. None of them stops the other items."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+VANISHED = (FileNotFoundError, NotADirectoryError)
+"""The second is also what a link or a FIFO gives where a directory was."""
+
 
 class Skip(Exception):
     """The item was left as it was, for this reason."""
@@ -14,3 +20,12 @@ class Changed(Skip):
 
 class Cancelled(Exception):
     """The caller asked to stop."""
+
+
+@contextmanager
+def expecting(path: str) -> Iterator[None]:
+    """`path` was there when it was proven, so its absence is a change and not a failure."""
+    try:
+        yield
+    except VANISHED:
+        raise Changed(path) from None

@@ -1,65 +1,49 @@
 """Deleting proven trees: by descriptor, without recursion, following no link and crossing no mount."""
 
 import errno
-import fcntl
 import os
 import stat
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import ExitStack, suppress
-from typing import NamedTuple
 
-from cleanfw._model import remnants
-from cleanfw._model.paths import as_prefix, basename, lineage, parent, within
+from cleanfw._model.paths import as_prefix, lineage, parent, within
 from cleanfw._model.progress import Cancel
-from cleanfw._removal.refusals import Cancelled, Changed, Skip
-from cleanfw._removal.rename import rename_new
-from cleanfw._scanning import tree
+from cleanfw._removal.aside import Part, put_back, set_aside, take_hold
+from cleanfw._removal.refusals import VANISHED, Cancelled, Changed, expecting
 from cleanfw._scanning.listing import Summary, Tally, chunks, file_summary, stat_each
 from cleanfw._scanning.tree import Tree
-from cleanfw._system.files import LIST_DIRECTORY, open_directory
+from cleanfw._system.files import LIST_DIRECTORY, closing, open_directory
 from cleanfw._system.mounts import mount_id
-
-# A full directory cannot take a longer name, and overlayfs cannot rename one from a lower layer.
-_CANNOT_RENAME = (errno.ENOSPC, errno.EDQUOT, errno.EXDEV)
-
-
-class _Held(NamedTuple):
-    """A part that has been renamed aside, or else is removed under its own name."""
-
-    path: str
-    folder: int
-    name: str
-    directory: int | None
 
 
 class Remover:
     """Removes what `proven` describes. Each directory is compared with it just before it is emptied."""
 
-    def __init__(self, proven: Tree, cancel: Cancel | None) -> None:
-        self._proven, self._cancel = proven, cancel
+    def __init__(self, proven: Tree, cancel: Cancel | None, locked: Collection[str]) -> None:
+        self._proven, self._cancel, self._locked = proven, cancel, locked
         self.removed = 0
         self.errors: list[str] = []
         self.left: list[str] = []
         """Where the parts that could not be removed whole are now."""
 
-    def remove(self, parts: Sequence[str]) -> None:
-        """Rename every part aside, so that its producer sees all of it or none, and then delete them."""
-        removed_before = self.removed
+    def remove(self, paths: Sequence[str]) -> None:
+        """Rename every part aside, and then delete them."""
+        removed_before, changed = self.removed, False
         with ExitStack() as descriptors:
-            held: list[_Held] = []
+            parts = [take_hold(path, self._proven, self._locked, descriptors) for path in paths]
             try:
-                for path in parts:
-                    held.append(self._set_aside(path, descriptors))
-                while held and self._delete(held[0]):
-                    held.pop(0)
-            except (Skip, OSError):
-                # It may hold something of the user's now, which a later run must not finish off.
-                self._put_back(held)
+                set_aside(parts)
+                while parts and self._delete(parts[0]):
+                    parts.pop(0)
+            except Changed:
+                changed = True
                 raise
             finally:
-                if self.removed == removed_before:
-                    self._put_back(held)
-                self.left += [as_prefix(parent(part.path)) + part.name for part in held]
+                # What changed may hold something of the user's now, which a later run must not finish off.
+                # Anything else that is half gone stays aside, where its producer does not see it.
+                if changed or self.removed == removed_before:
+                    parts = put_back(parts)
+                self.left += [part.location for part in parts]
 
     def remove_inside(self, top: str, spared: Sequence[str]) -> None:
         """Remove what is in the directory `top`, except `spared` and the folders that lead there."""
@@ -70,64 +54,35 @@ class Remover:
         while pending:
             directory = pending.pop()
             prefix = as_prefix(directory)
-            with ExitStack() as descriptors:
-                folder = _closing(descriptors, open_directory(parent(directory)))
-                descriptor = _closing(
-                    descriptors, os.open(basename(directory), LIST_DIRECTORY, dir_fd=folder)
-                )
+            with ExitStack() as held:
+                with expecting(directory):
+                    way = closing(held, open_directory(directory))
+                    descriptor = closing(held, os.open(".", LIST_DIRECTORY, dir_fd=way))
                 mount = mount_id(descriptor) if mount is None else mount
+                held.callback(_restore_mode, descriptor, os.fstat(descriptor).st_mode)
                 files, folders = self._check(descriptor, prefix, mount)
                 self._unlink([name for name in files if prefix + name not in staying], descriptor, prefix)
-            for path in (prefix + name for name in folders):
-                if path in leading:
-                    pending.append(path)
-                elif path not in staying:
-                    self.remove([path])
+                for path in (prefix + name for name in folders):
+                    if path in leading:
+                        pending.append(path)
+                    elif path not in staying:
+                        self._remove_entry(path)
 
-    def _set_aside(self, path: str, descriptors: ExitStack) -> _Held:
-        name = basename(path)
-        folder = _closing(descriptors, open_directory(parent(path)))
-        rows = self._proven.rows_of([path])
-        if not rows:
-            raise Changed(path)
-        expected, directory = Summary._make(rows[0]), None
-        if self._proven.has_directory(path):
-            directory = _closing(descriptors, os.open(name, LIST_DIRECTORY, dir_fd=folder))
-            if mount_id(directory) != mount_id(folder) or os.fstat(directory).st_ino != expected.inode:
-                raise Changed(path)
-            _exclude_other_runs(directory)
-        elif file_summary(os.lstat(name, dir_fd=folder)).shape != expected.shape:
-            raise Changed(path)
-        if remnants.verify(path, expected.inode):
-            return _Held(path, folder, name, directory)
-
-        by_ctime = directory is not None and not tree.has_hard_links(rows)
-        watermark = remnants.Watermark(tree.newest_file(rows, by_ctime=by_ctime), by_ctime)
-        aside = remnants.name(parent(path), expected.inode, watermark)
+    def _remove_entry(self, path: str) -> None:
         try:
-            rename_new(folder, name, folder, aside)
+            self.remove([path])
         except OSError as error:
-            if error.errno not in _CANNOT_RENAME:
-                raise
-            aside = name
-        return _Held(path, folder, aside, directory)
+            self.errors.append(f"{path}: {error.strerror}")
 
-    def _put_back(self, held: list[_Held]) -> None:
-        for position, part in enumerate(held):
-            if part.name != basename(part.path):
-                with suppress(OSError):
-                    rename_new(part.folder, part.name, part.folder, basename(part.path))
-                    held[position] = part._replace(name=basename(part.path))
-
-    def _delete(self, part: _Held) -> bool:
-        expected = Summary._make(self._proven.rows_of([part.path])[0])
-        renamed = os.lstat(part.name, dir_fd=part.folder)
+    def _delete(self, part: Part) -> bool:
+        with expecting(part.path):
+            renamed = os.lstat(part.name, dir_fd=part.folder)
         # The rename went by name, so it may have caught something that was swapped in.
-        if renamed.st_ino != expected.inode:
+        if renamed.st_ino != part.expected.inode:
             raise Changed(part.path)
         errors = len(self.errors)
         if part.directory is None:
-            if file_summary(renamed).shape != expected.shape:
+            if file_summary(renamed).shape != part.expected.shape:
                 raise Changed(part.path)
             self._unlink([part.name], part.folder, as_prefix(parent(part.path)))
         else:
@@ -145,7 +100,10 @@ class Remover:
             while folders or above:
                 descending = bool(folders)
                 name = folders.pop() if descending else ".."
-                following = os.open(name, LIST_DIRECTORY, dir_fd=current)
+                try:
+                    following = os.open(name, LIST_DIRECTORY, dir_fd=current)
+                except VANISHED:
+                    raise Changed(prefix + name) from None
                 os.close(current)
                 current = following
                 if descending:
@@ -204,6 +162,8 @@ class Remover:
                 self.removed += 1
             except FileNotFoundError:
                 continue
+            except IsADirectoryError:
+                raise Changed(prefix + name) from None
             except OSError as error:
                 self.errors.append(f"{prefix}{name}: {error.strerror}")
 
@@ -211,6 +171,8 @@ class Remover:
         try:
             os.rmdir(name, dir_fd=folder)
             self.removed += 1
+        except VANISHED:
+            raise Changed(path) from None
         except OSError as error:
             if error.errno != errno.ENOTEMPTY:
                 self.errors.append(f"{path}: {error.strerror}")
@@ -218,15 +180,8 @@ class Remover:
                 raise Changed(path) from None
 
 
-def _closing(descriptors: ExitStack, descriptor: int) -> int:
-    descriptors.callback(os.close, descriptor)
-    return descriptor
-
-
-def _exclude_other_runs(directory: int) -> None:
-    try:
-        fcntl.flock(directory, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        raise Skip("another program has locked it, perhaps a second cleanfw") from None
-    except OSError:
-        pass  # this file system has no such locks; the rename still admits only one run
+def _restore_mode(descriptor: int, mode: int) -> None:
+    """A read-only directory that stays was opened up only for the removal."""
+    if mode & stat.S_IRWXU != stat.S_IRWXU:
+        with suppress(OSError):
+            os.fchmod(descriptor, stat.S_IMODE(mode))

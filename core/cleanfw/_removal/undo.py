@@ -5,7 +5,7 @@ from attrs import evolve
 from cleanfw._model.errors import InputError
 from cleanfw._plugins.context import Context
 from cleanfw._removal import history, trash
-from cleanfw._removal.outcomes import Outcome, Run, Status, moves_of
+from cleanfw._removal.outcomes import Move, Outcome, Run, Status, moves_of
 from cleanfw._removal.refusals import Skip
 
 MAX_RUNS_SEARCHED = 1000
@@ -15,22 +15,27 @@ def undo(context: Context, run_id: str | None) -> Run:
     run = _latest_restorable(context) if run_id is None else history.find_run(context.user, run_id)
     trashed = [outcome for outcome in run.outcomes if moves_of(outcome)]
     if not trashed:
-        raise InputError(
+        nothing = (
             f"run {run.id} put nothing in the trash; to get its items back, see: cleanfw history {run.id}"
         )
+        raise InputError(f"{run.warnings[0]}; look in the trash itself" if run.warnings else nothing)
     recorder = history.Recorder(context.user, context.clock.now())
     try:
         for outcome in reversed(trashed):
             recorder.add(_restore(outcome, context))
     finally:
         result = recorder.finish()
-    return result
+    return evolve(result, warnings=run.warnings + result.warnings)
+
+
+def _is_waiting(move: Move) -> bool:
+    return trash.is_in_trash(move) or trash.left_its_record(move)
 
 
 def _latest_restorable(context: Context) -> Run:
     for run_id in history.run_ids(context.user)[:MAX_RUNS_SEARCHED]:
         run = history.read_run(context.user, run_id)
-        if any(trash.is_in_trash(move) for outcome in run.outcomes for move in moves_of(outcome)):
+        if any(_is_waiting(move) for outcome in run.outcomes for move in moves_of(outcome)):
             return run
     raise InputError("nothing that cleanfw put in the trash is still there; see: cleanfw history")
 
@@ -39,8 +44,11 @@ def _restore(trashed: Outcome, context: Context) -> Outcome:
     outcome = Outcome(path=trashed.path, status=Status.RESTORED, bytes=trashed.bytes, adapter=trashed.adapter)
     moves = moves_of(trashed)
     # An earlier undo may have brought back some of the parts.
-    waiting = [move for move in moves if trash.is_in_trash(move)] or list(moves)
-    for done, move in enumerate(waiting):
+    waiting = [move for move in moves if _is_waiting(move) or not trash.is_in_place(move)]
+    if not waiting:
+        return evolve(outcome, status=Status.SKIPPED, reason="it is already back in its place")
+    # A part that was emptied from the trash comes last, so that it holds up none of the others.
+    for done, move in enumerate(sorted(waiting, key=_is_waiting, reverse=True)):
         try:
             trash.restore(move, context)
         except Skip as skip:

@@ -18,9 +18,10 @@ from cleanfw._model.vocabulary import Category, Provenance, Recovery, Verdict
 from cleanfw._plugins.context import Context
 from cleanfw._scanning import tree
 from cleanfw._scanning.items import Item
-from cleanfw._scanning.observations import PROCESS, Observer, blind_spot, was_added_to
+from cleanfw._scanning.observations import PROCESS, Observer, blind_spot
 from cleanfw._scanning.surroundings import Surroundings
 from cleanfw._scanning.survey import Survey
+from cleanfw._scanning.watermarks import was_added_to
 
 _LAST_SECOND = 253402000000  # in the year 9999
 
@@ -73,7 +74,7 @@ class Assessor:
         self._observer = Observer(survey, surroundings)
         statements = [*survey.statements, *lost_vetoes(survey)]
         for adapter, fact, _ in survey.statements:
-            if adapter == CORE and isinstance(fact, Claim) and was_added_to(survey, fact.path):
+            if adapter == CORE and isinstance(fact, Claim) and was_added_to(survey.tree, fact):
                 keep = Keep(fact.path, "was written to after its removal began", provenance=PROCESS)
                 statements.append(Statement(CORE, keep))
         self._index = FactIndex(statements)

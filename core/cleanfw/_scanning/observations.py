@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator, Sequence
 
-from cleanfw._model import remnants
 from cleanfw._model.facts import Claim, Disposable, Fact, Namespace, Note
 from cleanfw._model.paths import as_prefix, parent, span, within
 from cleanfw._model.statements import Observation, Statement
@@ -122,16 +121,6 @@ class Observer:
             folders += [folder for part in parts for folder in self._survey.tree.directories(part)]
         if closed := next((folder for folder in folders if not os.access(folder, os.W_OK)), None):
             yield Observation(path, f"needs privileges, such as sudo, to write in {closed}")
-
-
-def was_added_to(survey: Survey, remnant: str) -> bool:
-    status = survey.tree.status(remnant)
-    watermark = status and remnants.verify(remnant, status.st_ino)
-    if not watermark:
-        return False
-    return (
-        tree.newest_file(survey.tree.rows_of([remnant]), by_ctime=watermark.by_ctime) > watermark.nanoseconds
-    )
 
 
 def blind_spot(survey: Survey) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from cleanfw._model import remnants
 from cleanfw._model.catalogues import BARE_GIT, KEEP_MARKER, VCS_MARKERS
 from cleanfw._model.facts import Claim, Disposable, Fact, Keep
-from cleanfw._model.paths import basename, parent
+from cleanfw._model.paths import as_prefix, basename, parent
 from cleanfw._model.statements import Repository
 from cleanfw._model.vocabulary import Category, Proof, Provenance, Recovery
 from cleanfw._scanning.names import BARE_MARKER
@@ -37,12 +37,24 @@ def remnant_facts(path: str, tree: Tree) -> Iterator[Fact]:
     status = tree.status(path)
     if status is None or remnants.verify(path, status.st_ino) is None:
         return
+    detail = f"cleanfw renamed this {'folder' if stat.S_ISDIR(status.st_mode) else 'file'} to remove it"
+    companions: list[str] = []
+    if pointed := remnants.pointed_at(path):
+        try:
+            name, first = remnants.read_pointer(os.readlink(path))
+        except OSError:
+            return
+        detail, part = f"cleanfw marked {name} to go with {first}", as_prefix(parent(path)) + name
+        found = tree.status(part) if name not in ("", ".", "..") else None
+        if found and found.st_ino == pointed.inode and tree.status(first) is None:
+            companions.append(part)
     yield Claim(
         path,
-        "cleanfw renamed this " + ("folder" if stat.S_ISDIR(status.st_mode) else "file") + " to remove it",
+        detail,
         category=Category.TEMPORARY,
         identity=basename(path),
         recovery=Recovery.NONE,
+        companions=companions,
         owns_contents=True,
     )
     yield Disposable(path, "what an interrupted removal left", proof=Proof.PRODUCER_METADATA)

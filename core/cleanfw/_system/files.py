@@ -3,9 +3,10 @@
 import codecs
 import errno
 import os
+import re
 import stat
 import tomllib
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Any, BinaryIO
 
 from cleanfw._model.errors import InputError
@@ -13,6 +14,8 @@ from cleanfw._model.errors import InputError
 LIST_DIRECTORY = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 _PASS_THROUGH = os.O_PATH | os.O_DIRECTORY | os.O_NOFOLLOW
 _MAX_PATH = 1000  # characters; at four bytes each, still below the kernel's limit
+_MAX_KEY_PARTS = 200
+_DOTTED = r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\]|\\.)*+"|'[^']*+')[ \t]*+)++"""
 
 
 def open_directory(path: str) -> int:
@@ -24,6 +27,11 @@ def open_directory(path: str) -> int:
         finally:
             os.close(descriptor)
         descriptor = child
+    return descriptor
+
+
+def closing(stack: ExitStack, descriptor: int) -> int:
+    stack.callback(os.close, descriptor)
     return descriptor
 
 
@@ -71,13 +79,24 @@ def decode(data: bytes) -> str:
 def read_toml(path: str, limit: int, remedy: str) -> dict[str, Any]:
     """A file that a person may have edited. Whatever is wrong with it becomes an `InputError`."""
     try:
-        return tomllib.loads(decode(read_bounded(path, limit, follow=True)))
+        text = decode(read_bounded(path, limit, follow=True))
+        _check_keys(text)
+        return tomllib.loads(text)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}; {remedy}") from None
     except UnicodeError:
         raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}; {remedy}") from None
+
+
+def _check_keys(text: str) -> None:
+    """tomllib needs time and memory in the square of a dotted key's length."""
+    for line in text.split("\n"):
+        if line.count(".") > _MAX_KEY_PARTS and any(
+            run.count(".") > _MAX_KEY_PARTS for run in re.findall(_DOTTED, line)
+        ):
+            raise ValueError(f"a key has more than {_MAX_KEY_PARTS} parts")
 
 
 def write_atomically(path: str, text: str) -> None:

@@ -1,0 +1,122 @@
+import hashlib
+import io
+import json
+import os
+import tarfile
+
+import pytest
+
+from support.projects import bytecode
+from support.python_index import serving
+from support.tools import needs
+
+ARCHIVE = "alpha-1.0-0.tar.bz2"
+PKGS = "micromamba/pkgs"
+
+
+def channel():
+    """The files of a channel that offers one package, by URL path."""
+    script = b"#!/bin/sh\necho 1\n"
+    index = {"name": "alpha", "version": "1.0", "build": "0", "build_number": 0, "depends": []}
+    index |= {"subdir": "noarch", "noarch": "generic"}
+    path = {"_path": "bin/alpha", "path_type": "hardlink", "size_in_bytes": len(script)}
+    paths = {"paths_version": 1, "paths": [path | {"sha256": hashlib.sha256(script).hexdigest()}]}
+    members = {"info/index.json": json.dumps(index).encode(), "info/paths.json": json.dumps(paths).encode()}
+    stream = io.BytesIO()
+    with tarfile.open(fileobj=stream, mode="w:bz2") as archive:
+        for name, content in {**members, "bin/alpha": script}.items():
+            member = tarfile.TarInfo(name)
+            member.size, member.mode = len(content), 0o755
+            archive.addfile(member, io.BytesIO(content))
+    packed = stream.getvalue()
+    record = index | {"size": len(packed), "sha256": hashlib.sha256(packed).hexdigest()}
+    repodata = {"info": {"subdir": "noarch"}, "packages": {ARCHIVE: record}}
+    return {f"/c/noarch/{ARCHIVE}": packed, "/c/noarch/repodata.json": json.dumps(repodata).encode()}
+
+
+@pytest.fixture
+def url():
+    with serving(channel()) as address:
+        yield f"{address}/c"
+
+
+def create(home, url, name="env", *options):
+    needs("micromamba")
+    home.run(
+        *("micromamba", "create", "--yes", "--quiet", "--root-prefix", home / "micromamba"),
+        *("--prefix", home / name, "--override-channels", "--channel", url, *options, "alpha"),
+    )
+
+
+def archive(home, root=PKGS):
+    (found,) = (home / root).rglob(ARCHIVE)
+    return found
+
+
+def test_archives_go_and_environments_still_work(home, url):
+    create(home, url)
+    packed = archive(home)
+    inside = bytecode(home, "env/lib/tool")
+    mine = home.write(f"{PKGS}/mine-1.0-0.tar.bz2")
+    home.assert_verdict("env", "blocked", because="conda env remove")
+    home.assert_verdict(mine, "manual-only", because="only copy")
+    home.assert_verdict(packed.with_name("alpha-1.0-0"), "manual-only", because="unpacked")
+    before = home.snapshot()
+
+    home.clean()
+
+    assert before.keys() - home.snapshot().keys() == {str(packed.relative_to(home.path))}
+    assert inside.exists()
+    create(home, url, "second")
+    assert home.run(home / "env/bin/alpha") == home.run(home / "second/bin/alpha") == "1\n"
+
+
+def test_an_installation_protects_itself_but_not_its_archives(home, url):
+    create(home, url, "micromamba/envs/one")
+    home.write("micromamba/conda-meta/history")
+    caches = [bytecode(home, f"micromamba/{folder}") for folder in ("lib/tool", "share", "envs/one/lib")]
+    packed = archive(home)
+    home.clean()
+    assert all(cache.exists() for cache in caches)
+    assert not packed.exists()
+
+
+def test_a_changed_archive_stays_even_with_its_mtime_restored(home, url):
+    create(home, url)
+    packed = archive(home)
+    before = packed.stat()
+    packed.write_bytes(packed.read_bytes()[::-1])
+    home.assert_verdict(packed, "manual-only", because="differs")
+    os.utime(packed, ns=(before.st_atime_ns, before.st_mtime_ns))
+    home.clean()
+    assert packed.exists()
+
+
+@pytest.mark.parametrize("record", ["", "[]", '{"sha256": 1, "size": []}', '{"url": "https://x.invalid"}'])
+def test_a_malformed_record_proves_nothing(home, url, record):
+    create(home, url)
+    archive(home).with_name("alpha-1.0-0").joinpath("info/repodata_record.json").write_text(record)
+    assert home.assert_verdict(archive(home), "manual-only").ownership == "authoritative"
+
+
+def test_an_archive_from_a_local_channel_goes_only_while_the_channel_has_it(home):
+    for path, content in channel().items():
+        home.write(path[1:], content)
+    create(home, (home / "c").as_uri())
+    home.assert_verdict(archive(home), "recommended")
+    archive(home, "c").unlink()
+    home.assert_verdict(archive(home), "manual-only", because="no longer has it")
+
+
+def test_an_environment_of_symbolic_links_holds_the_cache_back(home, url):
+    create(home, url, "env", "--always-softlink")
+    home.assert_verdict(archive(home), "manual-only", because="points into this store")
+
+
+@pytest.mark.parametrize(
+    "form", ["pkgs_dirs:\n  # big disk\n  - {}  # here\nx: y\n", "pkgs_dirs: ['{}']\r\n"]
+)
+def test_the_folder_in_the_users_settings_is_found(home, url, form):
+    home.write(".condarc", form.format(home / "elsewhere"))
+    create(home, url)
+    home.assert_verdict(archive(home, "elsewhere"), "recommended")

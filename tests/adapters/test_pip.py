@@ -1,0 +1,76 @@
+import json
+import sys
+
+import pytest
+
+from support.projects import bytecode
+from support.python_index import index
+
+CACHE = ".cache/pip"
+
+
+@pytest.fixture(autouse=True)
+def _index(home):
+    with index(home):
+        yield
+
+
+def pip(home, *arguments):
+    return home.run(sys.executable, "-m", "pip", *arguments)
+
+
+def files(folder):
+    return {path for path in folder.rglob("*") if path.is_file()}
+
+
+def test_the_cache_goes_and_strangers_files_stay(home):
+    pip(home, "install", "--target", "lib", "--no-compile", "alpha", "built")
+    cache = home / CACHE
+    assert list(cache.rglob("built-*.whl")) and list(cache.rglob("*.body"))
+    deep = next(cache.rglob("*.body")).parent
+    disguised = home.write(deep / ("".join(deep.parts[-5:]) + "0" * 51))
+    mine = {disguised, *(home.write(folder / "notes.txt") for folder in (cache, deep, cache / "wheels"))}
+
+    home.clean()
+
+    assert files(cache) == mine
+    home.run(sys.executable, "-B", "-c", "import alpha, built", cwd="lib")
+    pip(home, "install", "--target", "again", "alpha")
+    assert list(cache.rglob("*.body"))
+
+
+@pytest.mark.parametrize(
+    ("origin", "because"),
+    [
+        (None, "unknown origin"),
+        ({"url": "file:///gone/built-1.0.tar.gz", "archive_info": {}}, "last usable build"),
+        ({"url": "https://example.invalid/built.git", "vcs_info": {}}, "last usable build"),
+        ([], "does not hold a JSON object"),
+    ],
+)
+def test_a_wheel_that_may_be_the_last_build_stays(home, origin, because):
+    folder = f"{CACHE}/wheels/aa/bb/cc/{'d' * 50}"
+    built = home.write(f"{folder}/built-1.0-py3-none-any.whl")
+    if origin is not None:
+        home.write(f"{folder}/origin.json", json.dumps(origin))
+    home.assert_verdict(built, "manual-only", because=because)
+    home.clean()
+    assert built.exists()
+
+
+def test_the_folder_in_the_users_settings_is_found(home):
+    del home.environ["PIP_CONFIG_FILE"]
+    home.write(".config/pip/pip.conf", "[global]\r\nCache_Dir = ~/elsewhere/\r\n")
+    pip(home, "download", "--dest", "out", "alpha")
+    assert files(home / "elsewhere")
+    home.clean()
+    assert not files(home / "elsewhere")
+
+
+def test_a_variable_does_not_make_a_folder_pips(home):
+    home.environ["PIP_CACHE_DIR"] = str(home / "app")
+    sources = {home.write("app/http/server.py"), home.write("app/wheels/mine-1.0-py3-none-any.whl")}
+    cache = bytecode(home, "app/pkg")
+    home.clean()
+    assert sources <= files(home / "app")
+    assert not cache.exists()

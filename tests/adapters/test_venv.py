@@ -1,0 +1,255 @@
+import fcntl
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from support.projects import age, bytecode
+from support.python_index import SITE, index, poetry, poetry_project, project, uv, uv_project, wheel
+
+MODULE = f"{SITE}/alpha/__init__.py"
+
+
+@pytest.fixture(autouse=True)
+def address(home):
+    with index(home) as address:
+        yield address
+
+
+def edit(path, *, hide=False):
+    """Change one byte in place, and with `hide` put the mtime back."""
+    before, content = path.stat(), path.read_bytes()
+    with path.open("r+b") as stream:
+        stream.write(b"N" + content[1:])
+    if hide:
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+def assert_kept(home, because, environment="p/.venv"):
+    finding = home.assert_verdict(environment, "manual-only", because=because)
+    assert finding.category == "environment"
+    before = {name: state for name, state in home.snapshot().items() if name.startswith(environment)}
+    home.clean()
+    assert before.items() <= home.snapshot().items()
+
+
+@pytest.mark.parametrize("mode", ["hardlink", "copy"])
+def test_a_used_uv_environment_goes_with_the_cache_and_comes_back(home, mode):
+    more = 'optional-dependencies.x = ["gamma"]\n[dependency-groups]\ndev = ["built"]\ndocs = ["delta"]'
+    venv = uv_project(home, "p", ["alpha", 'beta; sys_platform == "win32"'], more, UV_LINK_MODE=mode)
+    assert uv(home, "run", "alpha") == "1\n"
+    assert list(venv.glob(f"{SITE}/alpha/__pycache__/*.pyc"))
+
+    finding = home.assert_verdict(venv, "recommended", because="matches uv.lock")
+    home.clean()
+
+    assert (finding.restore, finding.recovery) == ("uv sync", "download")
+    assert not venv.exists()
+    assert not list(home.path.glob(".cache/uv/archive-*/*"))
+    assert home.run("git", "status", "--short", cwd="p") == ""
+    assert uv(home, "run", "--locked", "alpha") == "1\n"
+
+
+def test_a_seeded_workspace_goes_and_its_members_stay(home):
+    more = '[tool.uv.workspace]\nmembers = ["libs/*"]\n[tool.uv.sources]\nlib = { workspace = true }'
+    project(home, "p/libs/lib", ["beta"])
+    project(home, "p", ["lib"], more)
+    uv(home, "venv", "--seed")
+    uv(home, "sync", "--compile-bytecode")
+    home.commit("p")
+    draft = home.write("p/libs/lib/draft.py")
+    assert (home / f"p/.venv/{SITE}/pip").is_dir()
+
+    home.clean()
+
+    assert not (home / "p/.venv").exists()
+    assert draft.exists()
+    assert uv(home, "run", "beta") == "1\n"
+
+
+def test_sources_that_the_lockfile_names_count_while_they_exist(home, address):
+    project(home, "lib", [])
+    home.commit("lib")
+    name, content = wheel("local")
+    local = home.write(f"wheels/{name}", content)
+    sources = [f"lib @ git+file://{home / 'lib'}", f"local @ file://{local}"]
+    uv_project(home, "p", [*sources, f"beta @ {address}/{wheel('beta')[0]}"])
+    home.assert_verdict("p/.venv", "recommended")
+
+    local.unlink()
+    assert_kept(home, "1 package came from a local source that is gone: local")
+
+
+@pytest.mark.parametrize("hide", [False, True])
+@pytest.mark.parametrize(
+    ("file", "mode"),
+    [
+        (MODULE, "hardlink"),
+        (MODULE, "copy"),
+        ("bin/alpha", "copy"),
+        ("bin/activate", "copy"),
+        (".gitignore", "copy"),
+    ],
+)
+def test_an_edit_keeps_the_environment_and_is_named(home, file, mode, hide):
+    home.write(".config/git/ignore", ".venv\n")
+    venv = uv_project(home, UV_LINK_MODE=mode)
+    edit(venv / file, hide=hide)
+    assert_kept(home, f"1 file was changed after the install: {file}")
+
+
+def test_an_edit_through_another_link_is_named(home):
+    venv = uv_project(home, UV_LINK_MODE="hardlink")
+    (cached,) = home.path.glob(".cache/uv/archive-*/*/alpha/__init__.py")
+    edit(cached, hide=True)
+    assert cached.samefile(venv / MODULE)
+    assert_kept(home, MODULE)
+
+
+def test_an_edit_that_no_time_gives_away_is_found_before_removal(home):
+    venv = uv_project(home, UV_LINK_MODE="copy")
+    edit(venv / MODULE, hide=True)
+    (venv / SITE / "alpha-1.0.dist-info/RECORD").chmod(0o600)
+    home.assert_verdict(venv, "recommended")
+
+    outcomes = {outcome.path: outcome for outcome in home.clean().outcomes}
+
+    assert outcomes[venv].status == "skipped"
+    assert MODULE in outcomes[venv].reason
+    assert (venv / MODULE).read_text().startswith("N")
+
+
+@pytest.mark.parametrize("file", ["bin/activate", "pyvenv.cfg"])
+def test_a_later_install_hides_no_edit(home, file):
+    venv = uv_project(home)
+    with (venv / file).open("a") as stream:
+        stream.write("# mine\n")
+    uv(home, "add", "beta")
+    home.commit("p")
+    assert_kept(home, file)
+
+
+def test_a_rewritten_record_is_an_edit(home):
+    record = uv_project(home) / SITE / "alpha-1.0.dist-info/RECORD"
+    os.utime(record, (record.stat().st_mtime + 60,) * 2)
+    assert_kept(home, "alpha-1.0.dist-info/RECORD")
+
+
+@pytest.mark.parametrize(
+    "file", ["notes.txt", "bin/postactivate", f"{SITE}/mine.pth", f"{SITE}/alpha/__pycache__/notes.txt"]
+)
+def test_an_added_file_is_named(home, file):
+    home.write(uv_project(home) / file)
+    assert_kept(home, f"1 file belongs to no package: {file}")
+
+
+def test_added_links_and_deleted_files_are_named(home):
+    venv = uv_project(home)
+    (venv / SITE / "data").symlink_to(home.write("data/set.csv").parent)
+    (venv / "share/alpha/manual.txt").unlink()
+    assert_kept(home, f"no package: {SITE}/data; 1 installed file was deleted: share/alpha/manual.txt")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "because"),
+    [
+        (["beta", "gamma"], "2 packages are not in uv.lock: beta, gamma"),
+        (["setuptools"], "1 package is not in uv.lock: setuptools"),
+        (["alpha==0.9"], "another version in uv.lock: alpha 0.9"),
+        (["../wheels/alpha-1.0-py3-none-any.whl"], "source that uv.lock does not name: alpha"),
+        (["--no-index", "--find-links", "../wheels", "alpha"], "source that uv.lock does not name: alpha"),
+        (["{address}/alpha-1.0-py3-none-any.whl"], "source that uv.lock does not name: alpha"),
+        (["--link-mode", "symlink", "alpha"], "are links"),
+    ],
+)
+def test_an_install_that_the_lockfile_does_not_describe_is_named(home, address, arguments, because):
+    uv_project(home)
+    name, content = wheel("alpha", code="n = 'my fork'\n")
+    home.write(f"wheels/{name}", content)
+    del home.environ["UV_PYTHON"]
+    arguments = [argument.format(address=address) for argument in arguments]
+    uv(home, "pip", "install", "--python", ".venv", "--reinstall", *arguments)
+    assert_kept(home, because)
+
+
+def test_a_package_that_pip_replaced_is_named(home):
+    venv = uv_project(home)
+    home.run(sys.executable, "-m", "pip", "--python", venv, "install", "--force-reinstall", "alpha")
+    assert_kept(home, "1 package was not installed by uv: alpha")
+
+
+def test_the_lockfile_must_be_there_and_tracked(home):
+    uv_project(home)
+    home.run("git", "rm", "--cached", "uv.lock", cwd="p")
+    home.assert_verdict("p/.venv", "manual-only", because="Git does not track its lockfile")
+    (home / "p/uv.lock").unlink()
+    assert_kept(home, "no uv.lock or poetry.lock")
+
+
+def test_an_environment_of_another_name_says_how_it_comes_back(home):
+    uv_project(home, UV_PROJECT_ENVIRONMENT="my env")
+    uv(home, "venv", "empty")
+    assert home.assert_verdict("p/my env", "recommended").restore == "UV_PROJECT_ENVIRONMENT='my env' uv sync"
+    assert_kept(home, "holds none of the packages in uv.lock", "p/empty")
+
+
+def test_an_old_or_copied_environment_is_still_proven(home):
+    age(uv_project(home, UV_LINK_MODE="copy"), days=400)
+    home.assert_verdict("p/.venv", "recommended")
+    home.run("cp", "-a", "p", "copy")
+    shutil.rmtree(home / "p")
+    (home / "copy").rename(home / "p")
+    home.assert_verdict("p/.venv", "recommended")
+
+
+def test_it_stays_while_uv_installs_or_the_project_runs(home):
+    venv = uv_project(home)
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, cwd=home / "p"):
+        home.assert_verdict(venv, "manual-only", because="its project is in use")
+    cleaner = home.cleaner()
+    plan = cleaner.plan(cleaner.scan(venv))
+    with (venv / ".lock").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        (outcome,) = cleaner.apply(plan).outcomes
+    assert outcome.status == "skipped"
+    assert (venv / MODULE).exists()
+
+
+@pytest.mark.parametrize("own_file", ["pyproject.toml", "results.csv"])
+def test_an_environment_made_in_a_project_never_takes_the_project(home, own_file):
+    uv_project(home)
+    home.write(f"p/tool/{own_file}")
+    mine = home.write("p/tool/lib/mine.py")
+    home.run(sys.executable, "-m", "venv", "--without-pip", ".", cwd="p/tool")
+    home.write("p/.git/info/exclude", "tool\n")
+    cache = bytecode(home, "p/tool/bin")
+
+    environments = {found.path for found in home.scan("p/tool").findings if found.adapter == "venv"}
+    home.clean()
+
+    assert environments == {(home / "p/tool" / SITE).parent}
+    assert mine.exists() and (home / "p/tool" / own_file).exists() and (home / "p/tool/pyvenv.cfg").exists()
+    assert not cache.exists()
+
+
+def test_a_poetry_environment_goes_unless_it_was_changed(home, address):
+    venv = poetry_project(home, address)
+    assert home.run(venv / "bin/app") == "1\n"
+    assert home.assert_verdict(venv, "recommended", because="matches poetry.lock").restore == "poetry install"
+    (image,) = home.path.glob(".cache/virtualenv/wheel/*/image/*/*/*/pip")
+    stray = home.write(image / "notes.txt")
+    home.assert_verdict(image, "manual-only", because="notes.txt")
+    stray.unlink()
+
+    home.clean()
+
+    assert not venv.exists() and not image.exists()
+    poetry(home, "install")
+    assert home.run(venv / "bin/app") == "1\n"
+    edit(venv / "bin/activate", hide=True)
+    edit(venv / "bin/app")
+    home.assert_verdict(venv, "manual-only", because="changed after the install: bin/activate, bin/app")
+    home.run(venv / "bin/pip", "install", "gamma")
+    assert_kept(home, "1 package is not in poetry.lock: gamma")

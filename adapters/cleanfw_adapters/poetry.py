@@ -53,5 +53,5 @@ def _is_artifact(name: str, _path: str, _host: Host) -> bool:
 
 
 def _is_index_page(name: str, path: str, host: Host) -> bool:
-    match = re.fullmatch(r"repositories/[^/]+/(_http/)?(.+)", name)
+    match = re.fullmatch(r"repositories/[^/]+/(_http_?/)?(.+)", name)
     return match is not None and bool(re.fullmatch(_RELEASE, match[2]) or is_response(match[2], path, host))

@@ -26,9 +26,9 @@ def archives(root):
 
 def assert_kept(home, because):
     home.assert_verdict(CACHE, "manual-only", because=because)
-    before = home.snapshot()
+    before = {name: state for name, state in home.snapshot().items() if name.startswith(CACHE)}
     home.clean()
-    assert home.snapshot() == before
+    assert before.items() <= home.snapshot().items()
 
 
 def test_the_cache_goes_and_what_was_installed_from_it_still_works(home):
@@ -53,13 +53,20 @@ def test_the_cache_goes_and_what_was_installed_from_it_still_works(home):
 
 
 @pytest.mark.parametrize(
-    "place", ["", "archive-*", "archive-*/*", "archive-*/*/alpha", "wheels-*", "wheels-*/*/*", "sdists-*"]
+    "place",
+    ["", "archive-*", "archive-*/*", "archive-*/*/alpha", "wheels-*", "wheels-*/*/*", "sdists-*/*/*/built"],
 )
 def test_a_strangers_file_holds_it_back(home, place):
-    fill(home)
+    fill(home, *["built"] * ("built" in place))
     folder = next(home.path.glob(f"{CACHE}/{place}"))
     home.write(folder / "notes.txt")
     assert_kept(home, "notes.txt, which uv did not put there")
+
+
+def test_a_repository_of_the_users_among_uvs_checkouts_holds_it_back(home):
+    fill(home)
+    home.commit(f"{CACHE}/git-v2/checkouts/mine")
+    assert_kept(home, "checkouts/mine")
 
 
 def test_an_environment_that_links_into_it_holds_it_back(home):

@@ -12,6 +12,7 @@ _BUCKET = re.compile(
 )
 _TEMPORARY = re.compile(r"\.tmp[A-Za-z0-9]{6}")
 _DIGEST = r"[0-9a-f]{16}"
+_CLONE = rf"{_DIGEST}(\.lock)?"
 _SOURCES = r"pypi|index|url|path|editable|git|\.git|\.gitignore"
 _CHILDREN = {
     "archive": r"[\w-]{16,64}",
@@ -25,7 +26,8 @@ _CHILDREN = {
     "simple": _SOURCES,
     "wheels": _SOURCES,
 }
-_ONLY_RECORDS = ("flat-index", "interpreter", "simple", "wheels")
+_ONLY_RECORDS = ("flat-index", "interpreter", "sdists", "simple", "wheels")
+_UNPACKED_SOURCE = re.compile(r"src|.*\.(tar\.\w+|tgz|zip)")
 _RECORD_SUFFIXES = (".http", ".lock", ".msgpack", ".rev", ".rkyv", ".whl")
 # A project's environment has its interpreter in its name. The others serve `uvx` and scripts.
 _PROJECT_ENVIRONMENT = re.compile(rf".+-[a-z]+\d+\.\d+[^-]*-{_DIGEST}")
@@ -52,6 +54,9 @@ def obstacle_in(bucket: str, host: Host, *, thorough: bool) -> str:
             foreign = entry.path
         elif kind == "archive":
             foreign = _foreign_in_archive(entry, host, thorough)
+        elif kind == "git":
+            clones = host.entries(entry.path)
+            foreign = next((one.path for one in clones if not re.fullmatch(_CLONE, one.name)), "")
         elif kind in _ONLY_RECORDS and entry.is_dir(follow_symlinks=False):
             foreign = _foreign_among_records(entry.path, host)
         if foreign:
@@ -69,7 +74,10 @@ def _foreign_in_archive(archive: os.DirEntry[str], host: Host, thorough: bool) -
 
 
 def _foreign_among_records(folder: str, host: Host) -> str:
-    for entry in host.walk(folder, lambda entry: not is_temporary(entry)):
+    def enter(entry: os.DirEntry[str]) -> bool:
+        return not (is_temporary(entry) or _UNPACKED_SOURCE.fullmatch(entry.name))
+
+    for entry in host.walk(folder, enter):
         is_file = entry.is_file(follow_symlinks=False)
         if is_file and not entry.name.endswith(_RECORD_SUFFIXES) and not is_temporary(entry):
             return entry.path

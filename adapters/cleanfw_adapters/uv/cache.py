@@ -22,7 +22,7 @@ from cleanfw import (
 from cleanfw_adapters.tagged import TAG
 from cleanfw_adapters.uv.buckets import is_bucket, is_temporary, obstacle_in
 
-_MARKERS = (TAG, ".gitignore", ".lock", ".git")
+_MARKERS = (TAG, ".gitignore", ".lock")
 _QUERY_TIMEOUT = 5.0
 # A clean that is cut short leaves half-deleted packages that uv would install, so its time grows with them.
 _CLEAN_TIMEOUT, _PER_PACKAGE = 6.0, 2.0
@@ -41,9 +41,9 @@ def inspect(root: str, host: Host) -> Iterator[Fact]:
     ]
     yield Namespace(root, "uv's cache", linkable=True, excludes=[entry.path for entry in foreign])
     if foreign:
-        # The root may be shared with other programs, so only uv's own folders are claimed.
+        # The root may be shared with other programs, so only uv's own folders are listed.
         detail = f"uv cache clean would also erase {foreign[0].name}, which uv did not put there"
-        yield Unproven(root, detail)
+        yield from (_claim(root, divisible=True), Unproven(root, detail))
         for bucket in buckets:
             yield from (_claim(bucket), Unproven(bucket, detail))
         return
@@ -58,7 +58,7 @@ def _is_marker(entry: os.DirEntry[str]) -> bool:
     return entry.name in _MARKERS and entry.is_file(follow_symlinks=False)
 
 
-def _claim(path: str) -> Claim:
+def _claim(path: str, *, divisible: bool = False) -> Claim:
     return Claim(
         path,
         "uv's cache",
@@ -67,6 +67,7 @@ def _claim(path: str) -> Claim:
         restore="uv downloads it again",
         recovery=Recovery.DOWNLOAD,
         owns_contents=True,
+        divisible=divisible,
     )
 
 

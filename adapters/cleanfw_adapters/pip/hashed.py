@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from cleanfw import Category, Claim, Disposable, Fact, Host, IncompleteError, Proof, Recovery, Unproven
 
 # CacheControl's layout: the SHA-224 of a URL, below folders named after its first five digits.
-_RESPONSE = r"([0-9a-f])/([0-9a-f])/([0-9a-f])/([0-9a-f])/([0-9a-f])/\1\2\3\4\5[0-9a-f]{51}(\.body|\.lock)?"
+_RESPONSE = r"([0-9a-f])/" * 5 + r"\1\2\3\4\5[0-9a-f]{51}(\.body|\.lock|\.body\.lock)?"
 
 
 def is_response(name: str, path: str, host: Host) -> bool:

@@ -20,7 +20,8 @@ def cleanfw_adapter() -> Adapter:
 
 
 def cleanfw_roots(host: Host) -> list[Path]:
-    return [host.xdg("cache") / "virtualenv", *variable_folders(host, "VIRTUALENV_OVERRIDE_APP_DATA")]
+    defaults = [host.xdg("cache") / "virtualenv", host.xdg("data") / "virtualenv"]
+    return [*defaults, *variable_folders(host, "VIRTUALENV_OVERRIDE_APP_DATA")]
 
 
 def cleanfw_inspect(root: Path, host: Host) -> Iterator[Fact]:

@@ -72,7 +72,9 @@ def account(environment: str, packages: list[Package], host: Host) -> Contents:
         if not any(has_digest(suspect.path, digest, host) for digest in candidates):
             found.changed.append(suspect.path[skip:])
     found.changed.extend(f"{one.info[skip:]}/RECORD" for one in packages if _was_rewritten(one, host))
-    found.missing.extend(path[skip:] for path in expected if "/__pycache__" not in path)
+    # Installers list bytecode that they never write, and virtualenv 20 lists it in the wrong folder.
+    missing = (path for path in expected if not path.endswith((".pyc", "/__pycache__")))
+    found.missing.extend(path[skip:] for path in missing)
     return found
 
 

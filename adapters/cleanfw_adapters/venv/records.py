@@ -53,21 +53,20 @@ def digest_of(path: str, algorithm: str, host: Host) -> bytes:
 def added_to_unpacked(folder: str, host: Host, *, thorough: bool) -> str:
     """A file that was put into an unpacked wheel afterwards; empty if there is none.
 
-    Unless `thorough`, files are looked at only if one of its folders was written to after its RECORD.
+    Unless `thorough`, files are looked at only if a folder at its top was written to after its RECORD.
     """
     top = host.entries(folder)
     record = next((f"{entry.path}/RECORD" for entry in top if entry.name.endswith(".dist-info")), "")
     if not host.is_file(record):
         return top[0].path if top else ""
-    entries = list(host.walk(folder))
     if not thorough:
-        folders = [folder, *(entry.path for entry in entries if entry.is_dir(follow_symlinks=False))]
+        folders = [folder, *(entry.path for entry in top if entry.is_dir(follow_symlinks=False))]
         if max(_written(path, host) for path in folders) <= _written(record, host):
             return ""
     listed = {record, *(f"{folder}/{name}" for name, _, _ in read_record(record, host))}
     unlisted = [
         entry.path
-        for entry in entries
+        for entry in host.walk(folder)
         if not (entry.path in listed or entry.is_dir(follow_symlinks=False) or is_compiled(entry.path))
         and not entry.name.endswith(_NEVER_LISTED)
     ]

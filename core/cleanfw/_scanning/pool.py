@@ -13,6 +13,8 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import Any, BinaryIO, NamedTuple, NoReturn
 
+from cleanfw._system.programs import Programs
+
 _TICK = 0.1  # the longest wait before the caller can report progress and be cancelled
 _THREADS = 8
 
@@ -36,18 +38,18 @@ Done = tuple[Job, Any]
 Perform = Callable[[Job], Any]
 
 
-def open_pool(workers: int, perform: Perform, stop_programs: Callable[[], None]) -> "Pool":
+def open_pool(workers: int, perform: Perform, programs: Programs) -> "Pool":
     # A fork copies locks that other threads may hold.
     if workers > 1 and threading.active_count() == 1:
-        return ProcessPool(perform, stop_programs, workers)
-    return Pool(perform, stop_programs)
+        return ProcessPool(perform, programs, workers)
+    return Pool(perform, programs)
 
 
 class Pool:
     """Runs our own jobs in the calling thread, and adapters in threads that can be abandoned."""
 
-    def __init__(self, perform: Perform, stop_programs: Callable[[], None]) -> None:
-        self._perform, self._stop_programs = perform, stop_programs
+    def __init__(self, perform: Perform, programs: Programs) -> None:
+        self._perform, self._programs = perform, programs
         self._adapter_jobs: deque[Job] = deque()
         self._own_jobs: deque[Job] = deque()
         self._threads: dict[object, tuple[Job, float]] = {}
@@ -72,7 +74,7 @@ class Pool:
         return done
 
     def close(self) -> None:
-        self._stop_programs()
+        self._programs.stop_all()
 
     def _step(self) -> list[Done]:
         while self._adapter_jobs and len(self._threads) < _THREADS:
@@ -110,8 +112,8 @@ class _Worker(NamedTuple):
 class ProcessPool(Pool):
     """Forks workers as they are needed. Pipes are all that they share, so Android can run it."""
 
-    def __init__(self, perform: Perform, stop_programs: Callable[[], None], limit: int) -> None:
-        super().__init__(perform, stop_programs)
+    def __init__(self, perform: Perform, programs: Programs, limit: int) -> None:
+        super().__init__(perform, programs)
         self._limit = limit
         self._workers: list[_Worker] = []
         self._busy: dict[_Worker, tuple[Job, float]] = {}
@@ -181,12 +183,9 @@ class ProcessPool(Pool):
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
     def _serve(self, jobs_from: int, results_to: int, parents: list[int], mask: Any) -> NoReturn:
-        def leave(*_: object) -> NoReturn:
+        def leave(*_: object) -> None:
             # Never by an exception: a worker must not unwind into its parent's code.
-            try:
-                self._stop_programs()
-            finally:
-                os._exit(0)
+            self._programs.stop_all(lambda: os._exit(0))
 
         try:
             gc.freeze()  # collecting the parent's objects would copy their pages
@@ -204,7 +203,7 @@ class ProcessPool(Pool):
                     results.write(pickle.dumps(self._perform(pickle.load(jobs)), pickle.HIGHEST_PROTOCOL))
                     results.flush()
         finally:
-            leave()
+            os._exit(0)
 
     def _end(self, workers: list[_Worker]) -> None:
         """Ask the workers to stop, so that they end their own queries; then insist."""

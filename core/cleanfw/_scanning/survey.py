@@ -83,7 +83,7 @@ class Survey:
         self._covers_roots = False
 
         performer = Performer(registry.loaded, Host(context, removing), self._table)
-        self._pool = open_pool(context.workers, performer, context.programs.stop_all)
+        self._pool = open_pool(context.workers, performer, context.programs)
         rooted = [loaded.name for loaded in adapters if "cleanfw_roots" in loaded.hooks]
         self._inspections = Inspections(len(rooted))
         self._pool.submit(Job(PROCESSES, CORE, (os.getpid(), processes.list_processes())))

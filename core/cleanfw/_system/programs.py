@@ -6,7 +6,7 @@ import signal
 import stat
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from attrs import frozen
@@ -51,6 +51,8 @@ class Programs:
         self._found: dict[str, str | None] = {}
         self._running: set[int] = set()
         self._folders: set[str] = set()
+        self._starting: dict[str, Callable[[], object] | None] = {}
+        """By working directory, the programs whose pid is not known yet, and any stop that awaits it."""
 
     def which(self, program: str) -> str | None:
         if program not in self._found:
@@ -82,6 +84,7 @@ class Programs:
         user = self._user
         as_user = user.elevated and not command.privileged
         with self._empty_directory() as folder:
+            self._starting[folder] = None
             try:
                 process = subprocess.Popen(
                     [program, *command.argv[1:]],
@@ -95,9 +98,12 @@ class Programs:
                     group=user.gid if as_user else None,
                     extra_groups=user.groups if as_user else None,
                 )
+                self._running.add(process.pid)
             except (OSError, ValueError) as error:
                 raise UnavailableError(f"{name} cannot be started: {error}") from None
-            self._running.add(process.pid)
+            finally:
+                if deferred := self._starting.pop(folder, None):
+                    deferred()
             try:
                 return _collect(process, command)
             finally:
@@ -107,12 +113,18 @@ class Programs:
                 for pipe in filter(None, (process.stdout, process.stderr)):
                     pipe.close()
 
-    def stop_all(self) -> None:
+    def stop_all(self, then: Callable[[], object] | None = None) -> None:
+        """End every running program, and call `then`. With one just starting, that follows in a moment."""
+        starting = list(self._starting)
+        for folder in starting:
+            self._starting[folder] = lambda: self.stop_all(then)
         for pid in list(self._running):
             _kill_group(pid)
         for folder in list(self._folders):
             with suppress(OSError):
                 os.rmdir(folder)
+        if then and not starting:
+            then()
 
     @contextmanager
     def _empty_directory(self) -> Iterator[str]:

@@ -50,7 +50,7 @@ def scan(survey: Survey, paths: Sequence[str] | None) -> Report:
     surroundings = Surroundings.of(survey)
     judge = _Judge(survey, surroundings)
     others = [judge.assessor.item(path) for path in candidates if survey.tree.status(path)]
-    items = [item for item in others if _is_worth_listing(item, scope)]
+    items = [item for item in others if _is_worth_listing(item, scope, subjects.stated)]
     items += [
         judge.assessor.item(path, *[ignored_fact(path)] * ignored) for path, ignored in leftovers.items()
     ]
@@ -71,9 +71,12 @@ def package_items(survey: Survey, assessor: Assessor, scope: Collection[str]) ->
     ]
 
 
-def _is_worth_listing(item: Item, scope: set[str]) -> bool:
-    """A guess about a small file that is blocked anyway, such as a tracked `Cargo.lock`, is only noise."""
-    return item.finding.verdict is not Verdict.BLOCKED or item.finding.bytes >= LARGE or item.path in scope
+def _is_worth_listing(item: Item, scope: set[str], stated: set[str]) -> bool:
+    """A mere guess about a small file that is blocked anyway, such as a tracked `Cargo.lock`, is noise."""
+    finding = item.finding
+    is_guess = item.path not in stated
+    is_noise = finding.verdict is Verdict.BLOCKED and is_guess
+    return not is_noise or finding.bytes >= LARGE or item.path in scope
 
 
 def look_up(survey: Survey, paths: Sequence[str]) -> tuple[Workings, list[Item]]:

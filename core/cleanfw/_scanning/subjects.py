@@ -30,6 +30,8 @@ class Subjects:
         """Each path that is claimed indivisibly, or is a companion, and the item that it belongs to."""
         self.remnants: set[str] = set()
         self.candidates: dict[str, Category] = {}
+        self.stated: set[str] = set()
+        """The candidates that rest on more than a heuristic."""
         self._work_trees: dict[str, WorkTree] = {}
         self._repositories: set[str] = set()
         self._containers: set[str] = set()
@@ -46,6 +48,8 @@ class Subjects:
                     self.remnants.add(fact.path)
             elif isinstance(fact, Candidate):
                 self.candidates[fact.path] = fact.category
+                if fact.confidence is not Confidence.HEURISTIC:
+                    self.stated.add(fact.path)
             elif isinstance(fact, WorkTree) and trusted and fact.path != survey.context.user.home:
                 self._work_trees[fact.path] = fact
             elif isinstance(fact, Repository):

@@ -173,7 +173,10 @@ class WorkTree(Fact):
 
 @frozen(slots=False, kw_only=True)
 class PackageSet(Fact):
-    """Installed packages that `command` would remove. `path` is the manager's record of them."""
+    """Installed packages that `command` would remove. `path` is the manager's record of them.
+
+    An `Unproven` at that path says why the command cannot run now.
+    """
 
     names: tuple[str, ...]
     bytes: int

@@ -3,7 +3,7 @@
 from attrs import evolve
 
 from cleanfw._model.errors import InputError, RefusedError
-from cleanfw._model.facts import Gap, PackageSet
+from cleanfw._model.facts import Gap, PackageSet, Unproven
 from cleanfw._model.findings import Finding
 from cleanfw._model.vocabulary import Ownership, Verdict
 from cleanfw._plugins.context import Context
@@ -25,6 +25,10 @@ def removable_packages(context: Context, registry: Registry, adapter: str) -> It
     with Survey(context, registry) as survey:
         survey.cover([])
         survey.cover(survey.roots.get(adapter, []))
+    # As for any other item, the adapter may have left its costly checks until removal is near.
+    if records := frozenset(fact.path for _, fact, _ in survey.statements if isinstance(fact, PackageSet)):
+        with Survey(context, registry, removing=records) as survey:
+            survey.cover(records)
     stated = [(fact, trusted) for name, fact, trusted in survey.statements if name == adapter]
     sets = [(fact, trusted) for fact, trusted in stated if isinstance(fact, PackageSet)]
     if not sets:
@@ -33,6 +37,9 @@ def removable_packages(context: Context, registry: Registry, adapter: str) -> It
         return None
     item = Assessor(survey, Surroundings.of(survey)).package_item(adapter, *sets[0])
     finding = item.finding
+    for fact, _ in stated:
+        if isinstance(fact, Unproven) and fact.path == item.path:
+            raise RefusedError(f"{adapter}'s packages cannot be removed: {fact.detail}")
     if finding.verdict is Verdict.BLOCKED or finding.ownership is not Ownership.AUTHORITATIVE or finding.kept:
         raise RefusedError(f"{adapter}'s packages cannot be removed: {finding.reason}")
     return item

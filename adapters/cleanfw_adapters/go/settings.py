@@ -1,0 +1,19 @@
+"""Go's settings, as `go env` would resolve them."""
+
+from cleanfw import Host, IncompleteError
+
+_MAX_FILE = 1 << 20
+
+
+def go_settings(host: Host) -> dict[str, str]:
+    """The file that `go env -w` writes, overridden by the environment. Empty values count as unset."""
+    settings = {}
+    if host.environ.get("GOENV") != "off":
+        path = host.path_variable("GOENV") or host.xdg("config") / "go/env"
+        try:
+            lines = host.read_text(path, _MAX_FILE, follow=True).splitlines()
+        except IncompleteError:
+            lines = []
+        settings = {name: value.strip() for name, _, value in (line.partition("=") for line in lines)}
+    settings |= {name: value for name, value in host.environ.items() if name.startswith("GO") and value}
+    return {name: value for name, value in settings.items() if value}

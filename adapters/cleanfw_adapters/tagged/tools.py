@@ -31,7 +31,7 @@ class Layout(NamedTuple):
 _PYTEST = Layout(
     "pytest",
     r"v",
-    r"cache/(nodeids|lastfailed|stepwise)|(cov|randomly|random_order|ruff|mypy|flake8)/[\w-]+|random_seed",
+    r"cache/(nodeids|lastfailed|stepwise)|[\w-]+/mtimes|random(ly|_order)?_seed",
 )
 _MYPY = Layout(
     "mypy",
@@ -57,6 +57,8 @@ def cleanfw_inspect(root: Path, host: Host) -> Iterator[Fact]:
     layout = _layout(text, host.head(folder / ".gitignore", 256))
     if layout is None:
         detail = "is tagged as a cache, but by an unknown producer"
+        if b"created by tox" in text:
+            detail = "holds tox's environments, whose content no lockfile vouches for"
         how = Provenance.DOCUMENTED_FORMAT
         yield Candidate(folder, detail, provenance=how, confidence=Confidence.OBSERVED)
         return

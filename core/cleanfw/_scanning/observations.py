@@ -59,7 +59,9 @@ class Observer:
             yield from self._structure(path, part, is_claimed)
             if pattern := self._survey.keep.covering(part):
                 yield keep_fact(part, pattern)
-        if len(tree.devices(rows)) > 1 and len(parts) == 1:
+        if len(tree.devices(rows)) > 1 and any(
+            len(tree.devices(self._survey.tree.rows_of([part]))) > 1 for part in parts
+        ):
             yield Observation(path, "holds another file system or subvolume", limit=Verdict.BLOCKED)
         if use := self._users.of(path, rows):
             yield Observation(path, use, provenance=PROCESS)

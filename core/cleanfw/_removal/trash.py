@@ -81,8 +81,8 @@ def _record(info: int, name: str, text: str) -> Iterator[None]:
     """The record comes first, and claims the name. It is taken back if the move fails."""
     descriptor = os.open(name + _RECORD, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=info)
     try:
-        with open(descriptor, "w", encoding="ascii") as file:
-            file.write(text)
+        with open(descriptor, "wb") as file:
+            file.write(text.encode())
         yield
     except OSError:
         os.unlink(name + _RECORD, dir_fd=info)

@@ -70,7 +70,10 @@ class User:
 
     @contextmanager
     def acting(self) -> Iterator[None]:
-        """Under `sudo`, create files as the user: they own the result, and their links mislead no root."""
+        """Under `sudo`, create files as the user: they own the result, and their links mislead no root.
+
+        Nothing may be imported meanwhile, not even a codec: the user may be unable to read the interpreter.
+        """
         if not self.elevated or os.geteuid() != 0:
             yield
             return

@@ -12,6 +12,7 @@ from cleanfw._config import Config, change_list, keep_rule
 from cleanfw._model.errors import IncompleteError, InputError, RefusedError
 from cleanfw._model.facts import Gap, StrPath
 from cleanfw._model.findings import Finding
+from cleanfw._model.paths import within
 from cleanfw._model.progress import Cancel, OnProgress
 from cleanfw._plugins.context import Context
 from cleanfw._plugins.registry import AdapterInfo, Registry
@@ -127,17 +128,25 @@ class Cleaner:
         from cleanfw._scanning.scan import look_up
 
         targets = [self._existing(path, follow=False) for path in _several(paths)]
+
+        def refuse(target: str, objection: str) -> None:
+            if on_refusal is None:
+                raise RefusedError(f"{target} {objection}")
+            on_refusal(RefusedError(f"{target} {objection}"))
+
+        # Refused unseen, since looking at `/` would take a scan of the whole machine.
+        for target in [target for target in targets if within(self._user.home, target)]:
+            targets.remove(target)
+            refuse(target, "is blocked (is or holds the home folder)")
         with self._survey() as survey:
             workings, found = look_up(survey, targets)
         accepted = []
         for target, item in zip(targets, found, strict=True):
             inside = "" if item.path == target else f"is part of {item.path}; name that to remove all of it"
-            if not (objection := inside or refusal(item, "delete" if permanent else "trash")):
-                accepted.append(item)
-            elif on_refusal:
-                on_refusal(RefusedError(f"{target} {objection}"))
+            if objection := inside or refusal(item, "delete" if permanent else "trash"):
+                refuse(target, objection)
             else:
-                raise RefusedError(f"{target} {objection}")
+                accepted.append(item)
         return make_plan(workings, (), accepted, permanent=permanent)
 
     def keep(self, path: StrPath) -> str:

@@ -72,7 +72,7 @@ def test_remove_says_why_and_that_nothing_is_freed_yet(home):
 def test_one_refusal_does_not_stop_the_other_paths(home):
     python_repository(home, "p")
     log = home.write("app.log")
-    assert "blocked" in cleanfw(home, "remove", "--yes", "p/pkg/mod.py", log, status=1).stderr
+    assert "blocked" in cleanfw(home, "remove", "--yes", "p/pkg/mod.py", "~", log, status=1).stderr
     assert not log.exists() and (home / "p/pkg/mod.py").exists()
 
 
@@ -84,7 +84,7 @@ def test_what_remove_refuses(shop, permanent):
     shop.config = Config(keep=["~/kept/app.log"])
     reasons = {
         ".": "home folder",
-        "..": "blocked",
+        "..": "home folder",
         "Documents": "document folder",
         "p": "repository",
         "p/.git/config": "administration",

@@ -12,6 +12,7 @@ from typing import Any
 
 from cleanfw._model.errors import InputError
 from cleanfw._model.findings import Evidence, exact_path
+from cleanfw._model.text import replaced
 from cleanfw._model.vocabulary import Confidence, Provenance
 from cleanfw._removal.outcomes import SCHEMA, Move, Outcome, Run, Status
 from cleanfw._system.files import open_binary
@@ -189,11 +190,11 @@ def _outcome(record: dict[str, Any]) -> Outcome:
         reason=str(record["reason"]),
         freed_bytes=_size(record["freed_bytes"]),
         bytes=_size(record["bytes"]),
-        adapter=str(record["adapter"]),
+        adapter=replaced(str(record["adapter"])),
         restore=str(record["restore"]),
         evidence=tuple(
             Evidence(
-                str(one["adapter"]),
+                replaced(str(one["adapter"])),
                 Provenance(one["provenance"]),
                 Confidence(one["confidence"]),
                 str(one["detail"]),

@@ -80,7 +80,7 @@ def read_toml(path: str, limit: int, remedy: str) -> dict[str, Any]:
     """A file that a person may have edited. Whatever is wrong with it becomes an `InputError`."""
     try:
         text = decode(read_bounded(path, limit, follow=True))
-        _check_keys(text)
+        _check_bounds(text)
         return tomllib.loads(text)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}; {remedy}") from None
@@ -90,8 +90,10 @@ def read_toml(path: str, limit: int, remedy: str) -> dict[str, Any]:
         raise InputError(f"{path} is not valid TOML: {error}; {remedy}") from None
 
 
-def _check_keys(text: str) -> None:
-    """tomllib needs time and memory in the square of a dotted key's length."""
+def _check_bounds(text: str) -> None:
+    if re.search(r"0[xob][0-9A-Fa-f_]{1000}", text):  # tomllib reads it, but Python refuses to print it
+        raise ValueError("a number has 1,000 digits or more")
+    # tomllib needs time and memory in the square of a dotted key's length.
     for line in text.split("\n"):
         if line.count(".") > _MAX_KEY_PARTS and any(
             run.count(".") > _MAX_KEY_PARTS for run in re.findall(_DOTTED, line)

@@ -23,7 +23,7 @@ from cleanfw._system.user import User
 # Each method imports its own machinery, so that listing adapters or scanning loads no more than it needs.
 if TYPE_CHECKING:
     from cleanfw._removal.outcomes import Run
-    from cleanfw._removal.plan import Plan
+    from cleanfw._removal.plan import Plan, PlanItem
     from cleanfw._scanning.report import Report
     from cleanfw._scanning.survey import Survey
 
@@ -163,13 +163,15 @@ class Cleaner:
         just_scanned: "Report | None" = None,
         allow_network: bool = False,
         attended: bool = False,
+        wanted: "Callable[[PlanItem], bool] | None" = None,
         progress: OnProgress | None = None,
         cancel: Cancel | None = None,
     ) -> "Run":
         """Prove each item again and remove it. What cannot go is skipped, with the reason.
 
         The plan's scope is searched again for links into its items, unless `just_scanned` lends the search
-        of a report made moments ago. A cancelled run returns what it had done.
+        of a report made moments ago. A cancelled run returns what it had done. `wanted` is asked just
+        before each item; one that it turns down stays, and gets no outcome.
         """
         from cleanfw._removal.apply import Applier, Permissions
         from cleanfw._scanning.report import workings_of
@@ -177,7 +179,7 @@ class Cleaner:
         applier = Applier(
             self._context(), self._registry, Permissions(allow_network, attended), progress, cancel
         )
-        return applier.apply(plan, workings_of(just_scanned).surroundings if just_scanned else None)
+        return applier.apply(plan, workings_of(just_scanned).surroundings if just_scanned else None, wanted)
 
     def packages(self, adapter: str) -> Finding | None:
         """The installed packages that this adapter's manager would remove as no longer needed."""

@@ -3,7 +3,7 @@
 import os
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from cleanfw._cleaner import Cleaner
@@ -11,14 +11,20 @@ from cleanfw._cli import run_view, terminal
 from cleanfw._model.errors import CancelledError
 from cleanfw._model.progress import Cancel
 from cleanfw._removal.outcomes import Run
-from cleanfw._removal.plan import Plan
+from cleanfw._removal.plan import Plan, PlanItem
 from cleanfw._scanning.report import Report
 
 _STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def carry_out(
-    cleaner: Cleaner, plan: Plan, *, yes: bool, allow_network: bool, just_scanned: Report | None = None
+    cleaner: Cleaner,
+    plan: Plan,
+    *,
+    yes: bool,
+    allow_network: bool,
+    just_scanned: Report | None = None,
+    wanted: Callable[[PlanItem], bool] | None = None,
 ) -> Run:
     with stopping_gently() as cancel, terminal.progress_line() as progress:
         return cleaner.apply(
@@ -26,6 +32,7 @@ def carry_out(
             just_scanned=just_scanned,
             allow_network=allow_network,
             attended=not yes and terminal.is_terminal(sys.stdin),
+            wanted=wanted,
             progress=progress,
             cancel=cancel,
         )

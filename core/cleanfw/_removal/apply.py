@@ -3,7 +3,7 @@
 import os
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from attrs import evolve, frozen
 
@@ -89,7 +89,9 @@ class Applier:
         self._observed_at = 0.0
         self._recorder = Recorder(context.user, context.clock.now())
 
-    def apply(self, plan: Plan, surroundings: Surroundings | None) -> Run:
+    def apply(
+        self, plan: Plan, surroundings: Surroundings | None, wanted: Callable[[PlanItem], bool] | None = None
+    ) -> Run:
         recorder = self._recorder
         pending, cancelled = deque(in_order(plan.items)), False
         try:
@@ -104,7 +106,8 @@ class Applier:
                 expires = time.monotonic() + PROOF_LIFE
                 for planned in batch:
                     self._report("removing", len(plan.items) - len(pending), len(plan.items), planned)
-                    recorder.add(self._attempt(planned, proofs))
+                    if wanted is None or wanted(planned):
+                        recorder.add(self._attempt(planned, proofs))
                     pending.popleft()
                     if time.monotonic() > expires:
                         break

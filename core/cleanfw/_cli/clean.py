@@ -9,6 +9,7 @@ import click
 
 from cleanfw._cleaner import Cleaner
 from cleanfw._cli import options, terminal
+from cleanfw._cli.freeing import Target, joined
 from cleanfw._cli.layout import bold, fit, quoted, tilde, wrapped
 from cleanfw._cli.removing import carry_out, conclude
 from cleanfw._cli.report_view import ReportView
@@ -16,8 +17,9 @@ from cleanfw._model.errors import InputError, RefusedError
 from cleanfw._model.findings import Finding
 from cleanfw._model.text import counted
 from cleanfw._model.units import format_size
+from cleanfw._removal.outcomes import Run
 from cleanfw._removal.plan import Plan
-from cleanfw._scanning.report import Report, free_bytes
+from cleanfw._scanning.report import Report
 from cleanfw._system.user import User
 
 free_option = click.option(
@@ -30,6 +32,7 @@ class _Selection(NamedTuple):
     report: Report
     findings: list[Finding]
     plan: Plan
+    target: Target | None
 
 
 def _select(
@@ -46,9 +49,11 @@ def _select(
     terminal.warn(warning for warning in report.warnings if warning != report.halted)
     if report.halted:
         raise RefusedError(report.halted)
+    target = None
     if free is not None:
-        findings = report.enough_to_free(findings, free)
-    return _Selection(cleaner, report, findings, cleaner.plan(report, findings))
+        target = Target(free, report, findings, report.paths if paths else [cleaner.home])
+        findings = target.next_round()
+    return _Selection(cleaner, report, findings, cleaner.plan(report, findings), target)
 
 
 def _show(selection: _Selection, *, everything: bool = False, err: bool = False) -> None:
@@ -86,49 +91,62 @@ def clean(
     Each item is proven again just before it goes. Without a PATH it covers your home and the package
     managers' caches.
     """
-    selection = cleaner, report, _, planned = _select(paths, older_than, only, skip, free)
+    selection = cleaner, _, findings, planned, target = _select(paths, older_than, only, skip, free)
     if as_json and dry_run:
         terminal.say_json(planned.to_json())
     elif not planned.items and not as_json:
-        is_met = free is not None and _shortfall(selection, free, 0) is None
-        terminal.say(
-            f"Nothing to delete: {format_size(free or 0)} is already free."
-            if is_met
-            else "Nothing is recommended."
-        )
+        if target and not target.shortfalls(cleaner.home):
+            terminal.say(f"Nothing to delete: {format_size(target.size)} is already free.")
+        else:
+            is_filtered = older_than is not None or only or skip
+            terminal.say(f"Nothing{' that passes the filters' if is_filtered else ''} is recommended.")
     elif dry_run:
         _show(selection, everything=True)
         terminal.say(bold(f"Would delete {_amount(planned)}."))
     else:
-        if planned.items and not (yes and as_json):
-            with suppress(OSError) if yes else nullcontext():  # its log may lie on the disk that is full
-                _show(selection, err=as_json)
-        if planned.items and not yes and not terminal.confirm(f"Delete {_amount(planned)}?"):
+        runs, declined = _delete(selection, yes=yes, allow_network=allow_network, as_json=as_json)
+        if not runs:
             terminal.say("Nothing was removed.", err=as_json)
             return 0
-        # After a question, time has passed, so the search for links into the items is repeated.
+        status = conclude(cleaner, joined(runs), as_json)
+        return status if declined else max(status, _check_target(selection))
+    return _check_target(selection, findings)
+
+
+def _delete(
+    selection: _Selection, *, yes: bool, allow_network: bool, as_json: bool
+) -> tuple[list[Run], bool]:
+    """One round, and with a target as many more as it takes. Also says whether the user declined one."""
+    cleaner, report, _, planned, target = selection
+    runs: list[Run] = []
+    while True:
+        if planned.items and not (yes and as_json):
+            with suppress(OSError) if yes else nullcontext():  # its log may lie on the disk that is full
+                if runs:
+                    terminal.say("The disk is still short of the target, so next:", err=as_json)
+                _show(selection, err=as_json)
+        if planned.items and not yes and not terminal.confirm(f"Delete {_amount(planned)}?"):
+            return runs, True
         run = carry_out(
-            cleaner, planned, yes=yes, allow_network=allow_network, just_scanned=report if yes else None
+            cleaner,
+            planned,
+            yes=yes,
+            allow_network=allow_network,
+            # After a question or a round, time has passed, so the search for links is repeated.
+            just_scanned=report if yes and not runs else None,
+            wanted=target.needs if target else None,
         )
-        return max(conclude(cleaner, run, as_json), _check_target(selection, free, 0))
-    return _check_target(selection, free, planned.reclaimable_bytes)
+        runs.append(run)
+        if run.cancelled or target is None or not (findings := target.next_round()):
+            return runs, False
+        planned = cleaner.plan(report, findings)
+        selection = selection._replace(findings=findings, plan=planned)
 
 
-def _shortfall(selection: _Selection, target: int, still_to_free: int) -> tuple[int, str] | None:
-    """The least free space, and where, if that is below the target."""
-    home = selection.cleaner.home
-    places = [home] if home in selection.report.paths else list(selection.report.paths)
-    free, place = min((free_bytes(str(place)) + still_to_free, tilde(place, home)) for place in places)
-    return (free, place) if free < target else None
-
-
-def _check_target(selection: _Selection, target: int | None, still_to_free: int) -> int:
-    if target is None or (short := _shortfall(selection, target, still_to_free)) is None:
-        return 0
-    left = f"{'would be' if still_to_free else 'is'} free on the disk of {short[1]}"
-    missed = f"the target of {format_size(target)} cannot be met"
-    terminal.warn([f"{missed}: {format_size(short[0])} {left}; see: cleanfw review"])
-    return 1
+def _check_target(selection: _Selection, to_delete: Sequence[Finding] = ()) -> int:
+    shortfalls = selection.target.shortfalls(selection.cleaner.home, to_delete) if selection.target else []
+    terminal.warn(shortfalls)
+    return int(bool(shortfalls))
 
 
 @click.command()
@@ -170,7 +188,7 @@ def plan(
             _show(selection)
         terminal.say(wrapped(f"The plan would delete {_amount(selection.plan)}.", terminal.width()))
         terminal.say(f"Next: {bold('cleanfw apply ' + quoted(target, selection.cleaner.home))}")
-    return _check_target(selection, free, selection.plan.reclaimable_bytes)
+    return _check_target(selection, selection.findings)
 
 
 @click.command()

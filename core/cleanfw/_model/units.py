@@ -24,12 +24,17 @@ _LONGEST = 1000 * 365 * _DAY
 _PREFIXES = {"k": "kilo|kibi", "m": "mega|mebi", "g": "giga|gibi", "t": "tera|tebi", "p": "peta|pebi"}
 
 
+def _tidied(text: str) -> str:
+    """With plain spaces, and a point for a decimal comma. `1,500` could be either, so it stays an error."""
+    return re.sub(r"(?<=\d),(?=\d{1,2}(?!\d))", ".", " ".join(text.lower().split()))
+
+
 def parse_duration(text: str) -> timedelta:
     """`30d`, `2 weeks`, `1.5y`, `1d 12h`. A bare number means days."""
-    typed = text.strip().lower()
+    typed = re.sub(" (ago|old)$", "", _tidied(text))
     if re.fullmatch(_NUMBER, typed):
         typed += "d"
-    piece = re.compile(rf"{_NUMBER} *([a-z]+)[ ,]*")
+    piece = re.compile(rf"{_NUMBER} *([a-z]+)[ ,]*(?:and )?")
     terms = piece.findall(typed) if len(typed) < 100 and not piece.sub("", typed) else []
     if any(unit == "m" for _, unit in terms):
         raise InputError(f"{text!r} could mean minutes or months; write 'min' or 'mo'")
@@ -43,13 +48,19 @@ def parse_duration(text: str) -> timedelta:
 
 def parse_size(text: str) -> int:
     """`20G`, `1.5 GiB`, `500mb`. Units are powers of 1024, as in `df -h`."""
-    match = re.fullmatch(rf"{_NUMBER} *([a-z]*)", text.strip().lower())
+    match = re.fullmatch(rf"{_NUMBER} *([a-z]*)", _tidied(text))
     if match and re.fullmatch("(b|bytes?)?", match[2]):
         return int(float(match[1]))
     for power, (letter, words) in enumerate(_PREFIXES.items(), start=1):
         if match and re.fullmatch(f"{letter}(i?b?|igs?|egs?)|({words})bytes?", match[2]):
             return int(float(match[1]) * 1024**power)
     raise InputError(f"{text!r} is not a size; write it like 20G, 1.5 GiB or 500MB")
+
+
+def exact_size(size: int) -> str:
+    """A short text that `parse_size` reads back exactly."""
+    power = next((power for power in (4, 3, 2, 1) if size and size % 1024**power == 0), 0)
+    return f"{size // 1024**power}{'BKMGT'[power]}"
 
 
 def format_size(size: int) -> str:

@@ -1,8 +1,9 @@
 """The result of a scan, and ways to choose from it."""
 
-import shutil
+import os
 from collections.abc import Collection, Iterable
 from datetime import timedelta
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +11,17 @@ from attrs import frozen
 
 from cleanfw._model.errors import InputError
 from cleanfw._model.findings import Finding
-from cleanfw._model.paths import nearest, outermost, parent
+from cleanfw._model.paths import as_prefix, nearest, outermost, parent
 from cleanfw._model.ruling import CAUTION
 from cleanfw._model.text import replaced
 from cleanfw._model.vocabulary import Recovery, Verdict
 from cleanfw._scanning.items import Item, needed_by, size_of
 from cleanfw._scanning.surroundings import Surroundings
-from cleanfw._scanning.tree import Tree, devices, size
+from cleanfw._scanning.tree import Tree, size
+from cleanfw._system.disks import Disks, free_bytes
 
 SCHEMA = 1
+MAX_CONTENTS = 100_000
 # How much longer something must have lain unused before it goes first: a download costs more than a rebuild.
 _COST = {Recovery.REBUILD: 1, Recovery.DOWNLOAD: 3, Recovery.NONE: 6}
 
@@ -81,6 +84,22 @@ class Report:
         """What removing these together would free, given shared inodes and cache entries that must stay."""
         return self._workings.reclaimable(map(self._workings.item, findings))
 
+    def contents(self, finding: Finding) -> list[tuple[Path, int]]:
+        """What lies directly in a finding, each with its size, largest first; at most 100,000 of them.
+
+        It is empty for a file, and for a folder that can no longer be read.
+        """
+        item, tree = self._workings.item(finding), self._workings.tree
+        if item.packages or not tree.has_directory(item.path) or os.path.islink(item.path):
+            return []
+        try:
+            with os.scandir(item.path) as entries:
+                paths = [as_prefix(item.path) + entry.name for entry in islice(entries, MAX_CONTENTS)]
+        except OSError:
+            return []
+        ordered = sorted((-size(tree.rows_of([path])).allocated, path) for path in paths)
+        return [(Path(path), -negated) for negated, path in ordered]
+
     def totals(self, findings: Iterable[Finding] | None = None) -> dict[Verdict, int]:
         """Space by verdict. Where findings nest, the inner one has the bytes."""
         items = {str(finding.path): finding for finding in (self.findings if findings is None else findings)}
@@ -102,9 +121,7 @@ class Report:
         skip: Collection[str] = (),
     ) -> list[Finding]:
         """The findings that pass every filter. `only` and `skip` name adapters."""
-        for name in (*only, *skip):
-            if name not in self._workings.adapters and name != "core":
-                raise InputError(f"no active adapter is named {name!r}; see: cleanfw adapters list")
+        only, skip = self._adapters_named(only), self._adapters_named(skip)
         cutoff = None if older_than is None else self._workings.time - older_than.total_seconds()
         return [
             finding
@@ -117,6 +134,21 @@ class Report:
             )
         ]
 
+    def _adapters_named(self, typed: Collection[str]) -> set[str]:
+        known = {*self._workings.adapters, "core"}
+        names = set()
+        for name in [typed] if isinstance(typed, str) else typed:
+            # People write node_modules for the adapter node-modules.
+            alike = {name} & known or {one for one in known if _plain(one) == _plain(name)}
+            if not alike:
+                from difflib import get_close_matches
+
+                close = sorted(one for one in known if name and name in one) or get_close_matches(name, known)
+                hint = f"did you mean {close[0]!r}? For all," if close else "for their names,"
+                raise InputError(f"no active adapter is named {name!r}; {hint} see: cleanfw adapters list")
+            names |= alike
+        return names
+
     def enough_to_free(self, findings: Iterable[Finding], target: int) -> list[Finding]:
         """As few of `findings` as leave `target` bytes free on each file system that holds any.
 
@@ -128,11 +160,9 @@ class Report:
             unused = workings.time - (finding.last_used.timestamp() if finding.last_used else workings.time)
             return -(max(unused, 0) + 3600) / _COST[finding.recovery], -finding.bytes
 
-        by_device: dict[int, list[Item]] = {}
-        for item in map(workings.item, sorted(findings, key=rank)):
-            by_device.setdefault(min(devices(workings.tree.rows_of([item.path])), default=0), []).append(item)
+        ranked = map(workings.item, sorted(findings, key=rank))
         chosen: list[Item] = []
-        for items in by_device.values():
+        for items in Disks().grouped(ranked, lambda item: item.path).values():
             missing = target - free_bytes(items[0].path)
             low, high = 0, len(items)
             while low < high:  # shared inodes make sizes depend on what else goes, so each prefix is measured
@@ -166,16 +196,9 @@ class Report:
         }
 
 
+def _plain(name: str) -> str:
+    return name.lower().replace("_", "-")
+
+
 def workings_of(report: Report) -> Workings:
     return report._workings
-
-
-def free_bytes(path: str) -> int:
-    """The space available on the file system of `path`, or of its nearest ancestor that still exists."""
-    while True:
-        try:
-            return shutil.disk_usage(path).free
-        except OSError:
-            if path == "/":
-                return 0
-            path = parent(path)

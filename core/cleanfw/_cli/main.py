@@ -26,10 +26,13 @@ _COMMANDS = {
     "plan": ("clean", "Write what clean would delete to an editable file"),
     "apply": ("clean", "Prove a plan's items again and delete them"),
     "remove": ("remove", "Move named findings to the trash"),
+    "review": ("review", "Look through the findings on a full screen, and choose"),
     "history": ("history", "Show what each run removed, and how to get it back"),
     "undo": ("history", "Restore what a run put in the trash"),
     "adapters": ("adapters", "List, trust, disable, write and check adapters"),
     "config": ("config", "Show or change the settings"),
+    "schedule": ("schedule", "Clean on a timer, with no one present"),
+    "completion": ("completion", "Print the completion script for bash, zsh or fish"),
 }
 
 

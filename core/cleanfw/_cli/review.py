@@ -1,0 +1,41 @@
+"""`review`: the full-screen list."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+import click
+
+from cleanfw._cli import options, run_view, terminal
+from cleanfw._model.errors import CancelledError, InputError
+
+
+@click.command()
+@options.paths_argument
+@options.network_option
+def review(paths: Sequence[str], allow_network: bool) -> int:
+    """Look through the findings, and choose what goes. Press ? there for the keys.
+
+    What is recommended is deleted; anything else that you pick goes to the trash. It asks first.
+    """
+    has_screen = all(map(terminal.is_terminal, (sys.stdin, sys.stdout, sys.stderr)))
+    if not has_screen or os.environ.get("TERM") == "dumb":
+        raise InputError("review needs a terminal; without one, use: cleanfw scan --all, then cleanfw remove")
+    from cleanfw._review.app import INTERRUPTED, Review
+    from cleanfw._review.wording import tally
+
+    cleaner = options.open_loaded_cleaner()
+    app = Review(cleaner, paths or None, allow_network=allow_network)
+    app.run()
+    if app.failure:
+        raise app.failure
+    # The screen is gone by now, so what was done is said again where it stays.
+    for run in app.runs:
+        terminal.warn(run.warnings)
+        if run is app.runs[-1] or not run.ok:
+            terminal.say(run_view.result(run, cleaner.home, terminal.width()))
+        else:
+            terminal.say(tally(run))
+    if app.return_code == INTERRUPTED:
+        raise CancelledError
+    return app.return_code or int(not all(run.ok for run in app.runs))

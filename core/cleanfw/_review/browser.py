@@ -1,0 +1,260 @@
+"""The main screen: looking through an inventory and selecting from it. It changes nothing on disk."""
+
+import asyncio
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, ClassVar
+
+from attrs import evolve
+from rich.text import Text
+from textual import work
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container, Horizontal
+from textual.screen import Screen
+from textual.widgets import Input, Static
+
+from cleanfw._cli.layout import sentence
+from cleanfw._review import dialogs, rows, wording
+from cleanfw._review.background import Background
+from cleanfw._review.inventory import Entry, Inventory, Way
+from cleanfw._review.rows import Member, More, Remainder, View
+from cleanfw._review.table import Table
+
+_SIDE_BY_SIDE = 130
+_SETTLE = 0.05  # while a key is held down, nothing slow is started
+_HINTS = (("Space", "select"), ("d", "remove"), ("/", "search"), ("a", "all"), ("K", "keep"), ("u", "undo"))
+_MORE_HINTS = (("Enter", "details"), ("f", "filter"), ("s", "sort"), ("g", "group"))
+_CHOICES = {"sort": rows.SORTS, "grouping": rows.GROUPINGS, "filter": rows.FILTERS}
+
+
+class Browser(Screen[None]):
+    AUTO_FOCUS = "Table"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("space", "select"),
+        Binding("a", "select_all"),
+        Binding("n", "select_none"),
+        Binding("enter,i", "enter"),
+        Binding("right,l", "fold(True)"),
+        Binding("left,h", "fold(False)"),
+        Binding("s", "cycle('sort')"),
+        Binding("g", "cycle('grouping')"),
+        Binding("f", "cycle('filter')"),
+        Binding("slash", "search"),
+        Binding("escape", "clear"),
+        Binding("down", "leave_search"),
+        Binding("w", "warnings"),
+        Binding("question_mark,f1", "help"),
+        Binding("d,delete", "app.remove"),
+        Binding("u", "app.undo"),
+        Binding("K", "app.keep"),
+        Binding("r", "app.scan"),
+        Binding("q", "app.quit"),
+    ]
+
+    def __init__(self, home: Path, background: Background) -> None:
+        super().__init__()
+        self._home, self._background = home, background
+        self.inventory: Inventory | None = None
+        self.scanning: int | None = None
+        """How many entries the running scan has seen."""
+        self.table = Table()
+        self._view = View()
+        self._matches: Sequence[Entry] = ()
+        self._top, self._pane, self._notice, self._total, self._keys = (
+            Static(id=name) for name in ("top", "pane", "notice", "total", "keys")
+        )
+        self._search = Input(placeholder="part of a path, a producer or a category", compact=True)
+        self._search_bar = Horizontal(Static("Search: "), self._search, id="search")
+
+    def compose(self) -> ComposeResult:
+        yield self._top
+        with Container(id="body"):
+            yield self.table
+            yield self._pane
+        yield from (self._notice, self._search_bar, self._total, self._keys)
+
+    def on_mount(self) -> None:
+        self._notice.display = self._search_bar.display = False
+        self.set_interval(0.1, self._tick)
+        self.rearrange()
+
+    def on_resize(self) -> None:
+        self.set_class(self.size.width >= _SIDE_BY_SIDE, "-wide")
+        always = (("?", "help"), ("q", "quit"))
+        self._keys.update(wording.hints(_HINTS + _MORE_HINTS, self.size.width, always))
+        self._draw_top()
+        self._show_total()
+        self.call_after_refresh(self._describe)
+
+    @property
+    def entry(self) -> Entry | None:
+        row = self.table.current
+        return row.entry if isinstance(row, Member) else None
+
+    @property
+    def dialog_width(self) -> int:
+        return max(min(self.app.size.width, dialogs.MAX_WIDTH) - dialogs.MARGIN, 20)
+
+    def present(self, inventory: Inventory) -> None:
+        if self.inventory:
+            inventory.inherit(self.inventory)
+        self.inventory = inventory
+        self.rearrange()
+        if inventory.report.halted:
+            self.tell(f"Nothing can be removed: {sentence(inventory.report.halted, self._home)}")
+
+    def tell(self, notice: str) -> None:
+        """Show a sentence, which is safe to print, until the next move."""
+        self._notice.update(Text(notice))
+        self._notice.display = bool(notice)
+
+    def rearrange(self, *, from_top: bool = False) -> None:
+        inventory, view, table = self.inventory, self._view, self.table
+        if inventory is None:
+            table.present((), (), 0, "Scanning. This changes nothing.")
+        else:
+            self._matches = rows.matching(inventory.entries, view, inventory.selected)
+            arranged = rows.arrange(self._matches, view, self._home)
+            is_whole = view.filter == "all" and not view.search
+            arranged += [Remainder(inventory.remainder)] * (is_whole and bool(arranged))
+            cursor = 0 if from_top else rows.position(arranged, table.current)
+            empty = "Nothing to review here." if is_whole else "Nothing matches. Esc shows everything."
+            table.present(arranged, inventory.selected, table.cursor if cursor is None else cursor, empty)
+        self._draw_top()
+        self._show_total()
+
+    def _tick(self) -> None:
+        if self.scanning is not None:
+            self._draw_top()
+
+    def _draw_top(self) -> None:
+        self._top.update(wording.heading(self.inventory, self._view, self.scanning, self.size.width or 80))
+
+    def _change_view(self, **changes: Any) -> None:
+        self._view = evolve(self._view, **changes)
+        self.rearrange(from_top="opened" not in changes)
+
+    @work(exclusive=True, group="total")
+    async def _show_total(self) -> None:
+        inventory = self.inventory
+        chosen = frozenset(inventory.selected if inventory else ())
+        self._total.update(wording.selection(chosen, None, self.size.width))
+        if inventory and chosen:
+            await asyncio.sleep(_SETTLE)
+            freed = await self._background.call(lambda: inventory.freed_by(chosen))
+            self._total.update(wording.selection(chosen, freed, self.size.width))
+
+    async def _contents(self, entry: Entry, inventory: Inventory) -> wording.Contents:
+        return await self._background.call(lambda: inventory.report.contents(entry.finding))
+
+    @work(exclusive=True, group="pane")
+    async def _describe(self) -> None:
+        row, inventory = self.table.current, self.inventory
+        width, tall = max(self._pane.size.width, 20), self.size.width >= _SIDE_BY_SIDE
+        self._pane.update(wording.pane(row, self._home, (), width, tall=tall))
+        if isinstance(row, Member) and inventory:
+            await asyncio.sleep(_SETTLE)
+            if contents := await self._contents(row.entry, inventory):
+                self._pane.update(wording.pane(row, self._home, contents, width, tall=tall))
+
+    def on_table_moved(self) -> None:
+        self._describe()
+
+    def on_key(self) -> None:
+        self.tell("")
+
+    def on_table_ticked(self) -> None:
+        self.tell("")
+        self.action_select()
+
+    def action_select(self) -> None:
+        inventory, entry = self.inventory, self.entry
+        if inventory is None:
+            return
+        if entry is None:
+            group = rows.group_of(self.table.current)
+            self._toggle_recommended(group.members if group else ())
+        elif entry.lies_in(inventory.selected):
+            self.tell("It goes with the selected folder around it.")
+        elif entry in inventory.selected:
+            inventory.selected.remove(entry)
+        elif objection := inventory.objection(entry):
+            self.tell(objection)
+        else:
+            inventory.selected.add(entry)
+            if entry.way is Way.PURGE:
+                self.tell("It is in the trash already, so it would be deleted for good.")
+        self._selection_changed()
+
+    def action_select_all(self) -> None:
+        self._toggle_recommended(self._matches)
+        self._selection_changed()
+
+    def action_select_none(self) -> None:
+        if self.inventory:
+            self.inventory.selected.clear()
+        self._selection_changed()
+
+    def _toggle_recommended(self, among: Sequence[Entry]) -> None:
+        if self.inventory and not self.inventory.toggle_recommended(among):
+            self.tell("Nothing here is recommended. Select other items one by one, with Space.")
+
+    def _selection_changed(self) -> None:
+        self.table.refresh()
+        self._show_total()
+
+    async def action_enter(self) -> None:
+        row = self.table.current
+        if isinstance(row, Member) and self.inventory:
+            contents = await self._contents(row.entry, self.inventory)
+            body = wording.in_full(row.entry, self._home, contents, self.dialog_width)
+            self.app.push_screen(dialogs.Dialog("Details", body))
+        elif group := rows.group_of(row):
+            self.action_fold(isinstance(row, More) or group.shown < len(group.members))
+
+    def action_fold(self, opened: bool) -> None:
+        if group := rows.group_of(self.table.current):
+            if not opened:
+                self.table.cursor = rows.position(self.table.rows, group) or 0
+            self._change_view(opened={**self._view.opened, group.title: opened})
+
+    def action_cycle(self, setting: str) -> None:
+        self._change_view(**{setting: rows.following(_CHOICES[setting], getattr(self._view, setting))})
+        view = self._view
+        self.tell(f"Showing {view.filter}, by {view.sort}, grouped by {view.grouping}.")
+
+    def action_search(self) -> None:
+        self._search_bar.display = True
+        self.set_focus(self._search)
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        self._change_view(search=event.value.strip())
+
+    def on_input_submitted(self) -> None:
+        self.action_leave_search()
+
+    def action_leave_search(self) -> None:
+        self.set_focus(self.table)
+        self._search_bar.display = bool(self._search.value.strip())
+        if isinstance(self.table.current, rows.Group):
+            self.table.action_step(1)
+
+    def action_clear(self) -> None:
+        with self.prevent(Input.Changed):
+            self._search.value = ""
+        self.set_focus(self.table)
+        self._search_bar.display = False
+        self._view = evolve(self._view, search="", filter="all")
+        self.rearrange()
+
+    def action_warnings(self) -> None:
+        report = self.inventory.report if self.inventory else None
+        notes = [*report.warnings, *filter(None, [report.blind_spot])] if report else []
+        lines = [f"- {sentence(note, self._home)}" for note in notes[: wording.LISTED]]
+        self.app.push_screen(dialogs.Dialog("Warnings", Text("\n".join(lines) or "There are none.")))
+
+    def action_help(self) -> None:
+        keys = (("↑ ↓", "scroll"), ("Esc", "close"))
+        answers = {"enter": "", "question_mark": ""}
+        self.app.push_screen(dialogs.Dialog("Help", wording.help_text(), keys=keys, answers=answers))

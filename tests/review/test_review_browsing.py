@@ -1,0 +1,156 @@
+"""Looking around in the review."""
+
+import os
+from pathlib import Path
+from threading import Event
+
+from attrs import evolve
+
+from cleanfw import InputError, Progress
+from cleanfw._review.inventory import Inventory
+from cleanfw._review.table import Table
+from support.cli import cleanfw
+from support.projects import age, bytecode, python_repository
+from support.screen import visit
+
+MIB = 1 << 20
+
+
+def test_sort_filter_group_and_search(home):
+    python_repository(home, "app")
+    for name, mebibytes, days in (("app/b.log", 3, 5), ("app/c.log", 1, 90), ("Downloads/a.bin", 2, 30)):
+        age(home.write(name, b"\1" * (mebibytes * MIB)), days)
+    names = ("a.bin", "b.log", "c.log", "__pycache__")
+
+    async def script(you):
+        assert you.order(*names) == ["b.log", "c.log", "__pycache__", "a.bin"]
+        await you.sees("~/app (3)")
+        await you.press("left")
+        assert you.order(*names) == ["a.bin"]
+        await you.press("g")
+        await you.sees("logs-locks (2)")
+        await you.press("g")
+        assert you.order(*names) == ["b.log", "a.bin", "c.log", "__pycache__"]
+        await you.press("s")
+        assert you.order(*names) == ["c.log", "a.bin", "b.log", "__pycache__"]
+        await you.press("f")
+        assert you.order(*names) == ["__pycache__"]
+        await you.find("LOG b.")
+        assert you.order(*names) == ["b.log"]
+        await you.find("quad")  # each of these letters is also a command
+        await you.sees("Nothing matches", "Search: quad")
+        await you.press("escape", "question_mark")
+        await you.sees("add to the keep list", "Esc close")
+
+    visit(home, script)
+
+
+def test_select_all_keeps_to_the_search(home):
+    bytecode(home, "one")
+    bytecode(home, "two")
+
+    async def script(you):
+        await you.find("two")
+        await you.press("a", "escape", "f", "f", "f", "f")
+        assert you.order("~/one", "~/two") == ["~/two"]
+        await you.press("n")
+        await you.sees("Nothing is selected")
+
+    visit(home, script)
+
+
+def test_unknown_things_and_the_remainder_account_for_the_disk(home):
+    home.write("vm/disk.img", b"\1" * (11 * MIB))
+    home.write("vm/snapshots/one", b"\1" * MIB)
+    home.write("notes/small", b"\1" * (3 * MIB))
+
+    async def script(you):
+        await you.sees("15.0 MiB scanned", "12.0 MiB manual-only", "3.0 MiB other", "everything else")
+        await you.sees("uncertain-purpose", "disk.img 11.0 MiB, snapshots 1.0 MiB")
+        await you.press("enter")
+        await you.sees("Evidence", "11.0 MiB disk.img")
+
+    visit(home, script)
+
+
+def test_names_stay_text(home):
+    name = os.fsdecode(b"[red]a[b]\x1b[2J\n\xff[@click=app.quit]") + "\u202e.bin"
+    download = home.write(f"Downloads/{name}")
+    shown = r"[red]a[b]\x1b[2J\n\xff[@click=app.quit]\u202e.bin"
+
+    async def script(you):
+        await you.sees(shown)
+        for key, heading in (("enter", "Details"), ("escape", "Why"), ("d", "Remove these?"), ("y", "Done")):
+            await you.press(key)
+            await you.sees(heading, shown)
+
+    visit(home, script, size=(120, 30))
+    assert not download.exists()
+
+
+def test_a_click_on_the_box_selects_and_a_tiny_terminal_is_survived(home):
+    home.write("Downloads/" + "長い名前" * 15)
+
+    async def script(you):
+        await you.pilot.click(Table, offset=(1, 0))
+        await you.sees("1 selected")
+        await you.pilot.resize_terminal(12, 5)
+        await you.press("enter", "escape", "question_mark", "escape", "d")
+        await you.pilot.resize_terminal(50, 12)
+        await you.sees("y yes", "Move 1 item")
+
+    visit(home, script)
+
+
+def test_a_scan_shows_its_count_and_q_ends_it(home):
+    cleaner, ended = home.cleaner(), Event()
+    scan = cleaner.scan
+
+    def endless(paths, *, progress, cancel):
+        progress(Progress("scanning", 12345))
+        while not cancel():
+            ended.wait(0.01)
+        ended.set()
+        return scan(paths, cancel=cancel)
+
+    cleaner.scan = endless
+
+    async def script(you):
+        await you.sees("scanning: 12,345 entries")
+        await you.press("space", "a", "d", "K", "enter", "s", "end", "left", "q")
+
+    assert visit(home, script, cleaner=cleaner, wait=False).return_code == 0
+    assert ended.wait(120)
+
+
+def test_50000_findings_make_no_more_widgets_and_can_all_be_reached(home):
+    home.write("logs/x.log")
+
+    async def script(you):
+        browser = you.app.browser
+        widgets, report = len(browser.query("*")), browser.inventory.report
+        # One real finding is multiplied, since scanning so many files would take seconds.
+        sample, report.contents = report.findings[0], lambda finding: []
+        report.findings = [evolve(sample, path=Path(f"{home.path}/logs/{n:05}.log")) for n in range(50_000)]
+        browser.present(Inventory(home.cleaner(), report))
+        await you.sees("logs-locks (50,000)", "49,996 more items")
+        await you.press("right", "end")
+        await you.sees("49999.log")
+        assert len(browser.query("*")) == widgets
+        await you.find("31415")
+        await you.sees("~/logs/31415.log")
+
+    visit(home, script)
+
+
+def test_a_missing_path_ends_the_review_with_the_cause(home):
+    async def script(you):
+        await you.until(lambda: you.app.failure)
+
+    failure = visit(home, script, paths=["absent"], wait=False).failure
+    assert isinstance(failure, InputError)
+    assert "absent" in str(failure)
+
+
+def test_without_a_terminal_it_exits_2_with_a_hint(home):
+    assert "cleanfw scan" in cleanfw(home, "review", home.path, status=2).stderr

@@ -1,0 +1,250 @@
+"""What the review removes, and what it will not."""
+
+from threading import Event
+
+import pytest
+
+from cleanfw import Adapter, Command, Config, Hazard, PackageSet
+from support.projects import bytecode, python_repository, trashed
+from support.screen import visit
+
+MIB = 1 << 20
+ZIP = b"PK\x03\x04" + b"\1" * (2 * MIB - 4)
+
+
+@pytest.mark.parametrize("size", [(80, 24), (50, 20), (140, 40)])
+def test_a_newcomer_trashes_and_restores_a_download_by_what_the_screen_says(home, size):
+    download = home.write("Downloads/big.zip", ZIP)
+    python_repository(home, "app")
+
+    async def script(you):
+        await you.sees("big.zip", "a downloaded ZIP archive", "Space select", "d remove", "? help", "q quit")
+        await you.press("space")
+        await you.sees("frees 0 B, 2.0 MiB to trash")
+        await you.press("d")
+        await you.sees("Move 1 item (2.0 MiB) to the trash.", "y yes")
+        await you.press("y")
+        await you.sees("Moved 1 item", "u undo")
+        assert not download.exists()
+        assert (home / ".local/share/Trash/files/big.zip").read_bytes() == ZIP
+        await you.press("u")
+        await you.sees("Restored 1 item", "Enter back")
+        await you.press("enter")
+        await you.sees("Nothing is selected", "Downloads/big.zip")
+
+    before = home.snapshot()
+    visit(home, script, size=size)
+    assert before.items() <= home.snapshot().items()
+
+
+def test_select_all_takes_only_the_recommended_and_the_confirmation_separates_them(home):
+    cache, download = python_repository(home, "app"), home.write("Downloads/big.zip", ZIP)
+    log = home.write("app/run.log")
+
+    async def script(you):
+        await you.press("a")
+        await you.sees("1 selected")
+        await you.find("big")
+        await you.press("space", "d")
+        await you.sees("Delete 1 item for good", "Move 1 item")
+        trash_part, _, delete_part = you.text.partition("To move to the trash")[2].partition("To delete")
+        assert "big.zip" in trash_part
+        assert "__pycache__" in delete_part
+        await you.press("y")
+        await you.sees("Deleted 1 item", "moved 1 item")
+
+    app = visit(home, script)
+    assert [path.exists() for path in (cache, download, log)] == [False, False, True]
+    assert [path.name for path in (home / ".local/share/Trash/files").iterdir()] == ["big.zip"]
+    assert [run.id for run in home.cleaner().history()] == [run.id for run in app.runs]
+
+
+def test_only_y_confirms(home):
+    bytecode(home, "lib")
+
+    async def script(you):
+        for refusal in ("n", "escape", "q"):
+            await you.press("d")
+            await you.sees("Remove these?")
+            await you.press("enter", "d", "space", refusal)
+            await you.until(lambda: "Remove these?" not in you.text)
+
+    before = home.snapshot()
+    assert visit(home, script).runs == []
+    assert home.snapshot() == before
+
+
+def test_a_blocked_item_cannot_be_selected_and_says_why(home):
+    home.write("app/data.bin", b"\1" * (11 * MIB))
+    home.commit("app")
+
+    async def script(you):
+        for key in ("space", "d"):
+            await you.press(key)
+            await you.sees("Blocked: is tracked by Git", "Nothing is selected")
+        await you.press("a")
+        await you.sees("Nothing here is recommended")
+
+    visit(home, script)
+
+
+def test_an_item_that_changes_before_the_answer_stays(home):
+    cache = bytecode(home, "lib")
+
+    async def script(you):
+        await you.press("a", "d")
+        await you.sees("y yes")
+        home.write("lib/__pycache__/notes.txt")
+        await you.press("y")
+        await you.sees("Not all done", "1 skipped")
+
+    visit(home, script)
+    assert len(list(cache.iterdir())) == 2
+
+
+def test_what_is_in_the_trash_already_needs_a_second_yes(home):
+    payload = trashed(home, "recent.bin", days=2)
+
+    async def script(you):
+        await you.press("space")
+        await you.sees("in the trash already")
+        for answer in ("n", "y"):
+            assert payload.exists()
+            await you.press("d")
+            await you.sees("To delete for good from the trash")
+            await you.press("y")
+            await you.sees("cannot be undone")
+            await you.press(answer)
+        await you.sees("Deleted 1 item")
+
+    visit(home, script)
+    assert not payload.exists()
+
+
+def test_a_set_of_packages_names_its_command(home):
+    class Manager:
+        def cleanfw_adapter(self):
+            return Adapter(api_version=1, summary="A package manager")
+
+        def cleanfw_roots(self, host):
+            yield host.home / "db"
+
+        def cleanfw_inspect(self, root, host):
+            command = Command(("false",), hazards=frozenset({Hazard.DESTRUCTIVE}))
+            yield PackageSet(root, "no longer needed", names=("libold",), bytes=MIB, command=command)
+
+    home.write("db/status")
+    home.adapters["pkg"] = Manager()
+
+    async def script(you):
+        await you.press("space")
+        await you.sees(
+            "1 unneeded package", "libold", "use: cleanfw remove --packages pkg", "Nothing is selected"
+        )
+
+    visit(home, script)
+
+
+def test_keep_lasts_and_takes_the_item_out_of_the_selection(home):
+    kept, other = bytecode(home, "a [x]"), bytecode(home, "b")
+
+    async def script(you):
+        await you.press("a")
+        await you.find("[x]")
+        await you.press("K")
+        await you.sees("config keep --remove", "1 selected")
+        await you.scanned()
+        await you.press("space")
+        await you.sees("Kept: is kept by the rule", "1 selected")
+        await you.press("d")
+        await you.sees("y yes")
+        await you.press("y")
+        await you.sees("Deleted 1 item")
+
+    visit(home, script)
+    assert (kept.exists(), other.exists()) == (True, False)
+    assert Config.load(home.environ).keep == ("~/a [x]/__pycache__",)
+
+
+def test_an_item_inside_a_selected_folder_goes_with_it_and_counts_once(home):
+    home.write("stuff/blob", b"\1" * (11 * MIB))
+    home.write("stuff/run.log", b"\1" * MIB)
+
+    async def script(you):
+        await you.press("down", "space", "up", "space")
+        await you.sees("(x)", "12.0 MiB to trash", "12.0 MiB manual-only")
+        await you.press("d")
+        await you.sees("Move 1 item (12.0 MiB)")
+
+    visit(home, script)
+
+
+def test_the_total_counts_shared_files_only_once_all_their_links_go(home):
+    one, two = bytecode(home, "one"), bytecode(home, "two")
+    shared, copy = next(one.iterdir()), next(two.iterdir())
+    shared.write_bytes(shared.read_bytes().ljust(2 * MIB, b"\1"))
+    copy.unlink()
+    copy.hardlink_to(shared)
+
+    async def script(you):
+        await you.press("down", "space")
+        await you.until(lambda: "1 selected" in you.text and "frees …" not in you.text)
+        assert "frees 2.0 MiB" not in you.text
+        await you.press("down", "space")
+        await you.sees("2 selected: frees 2.0 MiB")
+
+    visit(home, script)
+
+
+def test_a_later_review_can_undo_and_the_named_path_may_vanish(home):
+    download = home.write("Downloads/big.zip", ZIP)
+
+    async def trash(you):
+        await you.press("d")
+        await you.sees("y yes")
+        await you.press("y")
+        await you.sees("Moved 1 item")
+        await you.press("enter")
+        await you.scanned()
+        await you.sees("Nothing to review here")
+
+    async def restore(you):
+        for result in ("Restored 1 item", "Nothing that cleanfw put in the trash"):
+            await you.press("escape", "u")
+            await you.sees("last put in the trash?")
+            await you.press("y")
+            await you.sees(result)
+
+    visit(home, trash, paths=["Downloads/big.zip"])
+    visit(home, restore)
+    assert download.read_bytes() == ZIP
+
+
+@pytest.mark.parametrize("key", ["escape", "ctrl+c"])
+def test_a_removal_shows_progress_and_stops_between_items(home, key):
+    caches = [bytecode(home, name) for name in "abc"]
+    cleaner, go_on = home.cleaner(), Event()
+    apply = cleaner.apply
+
+    def slowly(plan, *, progress, **options):
+        def report(step):
+            progress(step)
+            if (step.stage, step.done) == ("removing", 1):
+                go_on.wait(120)
+
+        return apply(plan, progress=report, **options)
+
+    cleaner.apply = slowly
+
+    async def script(you):
+        await you.press("a", "d")
+        await you.sees("y yes")
+        await you.press("y")
+        await you.sees("Removing: 2 of 3")
+        await you.press(key)
+        go_on.set()
+        await you.until(lambda: you.app.return_code or "Stopped; deleted 1 item" in you.text)
+
+    app = visit(home, script, cleaner=cleaner)
+    assert [cache.exists() for cache in caches] == [False, True, True]
+    assert (app.runs[0].cancelled, app.return_code == 130) == (True, key == "ctrl+c")

@@ -61,11 +61,11 @@ def cleanfw_inspect(root: Path, host: Host) -> Iterator[Fact]:
 
 
 def _proven(path: str) -> Iterator[Fact]:
-    restore = "Python recompiles it"
+    restore = "on the next import"
     yield Claim(
         path, "Python bytecode", category=Category.CACHE, identity=os.path.basename(path), restore=restore
     )
-    yield Disposable(path, "bytecode whose source is beside it", proof=Proof.CACHE_FORMAT)
+    yield Disposable(path, "bytecode with its source", proof=Proof.CACHE_FORMAT)
 
 
 def _obstacle(name: str, path: str, sources: str, host: Host) -> str:

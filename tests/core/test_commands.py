@@ -57,7 +57,7 @@ def test_the_report_fits_one_screen(home, columns):
         "█",
         "3mo ago",
         "bytecode",
-        "recompiles",
+        "next import",
         "To review",
         "cleanfw clean ~",
     ):
@@ -98,7 +98,7 @@ def test_explain_shows_the_verdict_the_evidence_and_the_next_step(home, cache):
     shown = cleanfw(home, "explain", "pkg/__pycache__/", cwd="p").stdout
     for wanted in (
         "recommended",
-        "source is beside it",
+        "with its source",
         "documented_format",
         "cleanfw clean ~/p/pkg/__pycache__",
     ):

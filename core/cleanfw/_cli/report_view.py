@@ -75,7 +75,7 @@ class ReportView:
                 sentence(row.lead.reason, self._home) if self._columns >= _NARROW else str(row.lead.category)
             )
             longest = max(cell_len(other.title) for other in rows)
-            name = min(longest, room // 2 if self._columns >= _NARROW else room - 12)
+            name = min(longest, room // 2 if self._columns >= _NARROW else room - 19)
             title = padded(row.title, name, keep_end=True)
             lines.append(f"{format_size(row.size):>{_SIZE}} {title}  {dim(fit(reason, room - name - 2))}")
         return lines
@@ -94,7 +94,10 @@ class ReportView:
         reason = sentence(lead.reason, self._home)
         if lead.verdict is not Verdict.RECOMMENDED:
             return "\n".join(map(dim, wrapped(reason, self._columns, " " * indent)))
-        back = fit(way_back(lead.restore, lead.recovery), max(room - cell_len(reason) - 2, room * 3 // 5))
+        back = way_back(lead.restore, lead.recovery)
+        if lead.restore and cell_len(f"{reason}; {back}") > room:
+            back = printable(lead.restore)
+        back = fit(back, max(room - cell_len(reason) - 2, room * 3 // 5))
         return " " * indent + dim(f"{fit(reason, room - cell_len(back) - 2)}; {back}")
 
     def finding(self, finding: Finding) -> list[str]:

@@ -2,11 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
-from urllib.parse import quote
 
 from cleanfw import Host, IncompleteError
 from cleanfw_adapters.npm.formats import Contents, Member, digests, table, text
@@ -16,8 +14,6 @@ from cleanfw_adapters.pnpm import records
 VERSIONS = ("v3", "v10", "v11")
 DATABASE_FILES = ("index.db", "index.db-wal", "index.db-shm")
 INDEX_NAME = r"[0-9a-f]{62}-.+\.json"
-_MAX_ROWS = 1_000_000
-_MAX_ROW = 64 << 20
 _UNSAFE = re.compile(r'[\\/:*?"<>|]')
 _REGISTRY_ID = re.compile(r"(@[^@/+:]+[/+])?[^@/+:]+@\d+\.\d+\.\d+[\w.+-]*")
 
@@ -84,21 +80,11 @@ class Index:
     def _by_id(self) -> dict[str, str]:
         return {self.id_of(key): key for key in sorted(self.keys)}
 
-    def _query(self, statement: str, *parameters: str) -> list[Any]:
-        import sqlite3
+    @cached_property
+    def _query(self) -> Callable[..., list[Any]]:
+        from cleanfw_adapters.pnpm.database import Database
 
-        # Opened in any other way, SQLite would create its journal files in the store.
-        uri = f"file:{quote(os.fsencode(self.store))}/index.db?immutable=1"
-        try:
-            with closing(sqlite3.connect(uri, uri=True)) as database:
-                database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _MAX_ROW)
-                database.set_progress_handler(lambda: 1, 20 * _MAX_ROWS)
-                rows = database.execute(statement, parameters).fetchmany(_MAX_ROWS + 1)
-        except (sqlite3.Error, ValueError) as error:
-            raise IncompleteError(f"cannot read {self.store}/index.db: {error}") from None
-        if len(rows) > _MAX_ROWS:
-            raise IncompleteError(f"{self.store}/index.db has more than {_MAX_ROWS:,} rows")
-        return [row[0] for row in rows]
+        return Database(f"{self.store}/index.db", self._host).column
 
 
 def _contents(record: dict[str, Any]) -> Contents:

@@ -68,12 +68,6 @@ def _inspect(claim: Claim, host: Host) -> Iterator[Fact]:
 
 def _only_copies(index: Index, listings: list[str], others: list[str], host: Host) -> set[str]:
     """The files and listings of the packages that came from a local tarball, a URL or Git."""
-    if index.version == "v11":
-        journal = host.stat(f"{index.store}/index.db-wal")
-        if journal and journal.st_size:
-            raise IncompleteError(
-                "its index has unsaved changes; run pnpm install in any project to settle it"
-            )
     keys = index.keys if index.version == "v11" else listings
     kept = [key for key in keys if not is_from_registry(index.id_of(key))]
     for folder in others if index.version != "v11" else ():

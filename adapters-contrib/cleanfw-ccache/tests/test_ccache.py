@@ -18,8 +18,8 @@ def home(tmp_path):
 def compile_(home, needs):
     needs("ccache")
     needs("gcc")
-    numbers = ",".join(map(str, random.Random(0).randbytes(300_000)))  # larger than ccache's statistics
-    home.write("src/a.c", f"unsigned char data[] = {{{numbers}}};\n")
+    text = random.Random(0).randbytes(200_000).hex()  # outweighs the statistics that ccache writes
+    home.write("src/a.c", f'char data[] = "{text}";\n')
     return lambda **env: home.run("ccache", "gcc", "-c", "a.c", cwd="src", env=env)
 
 

@@ -2,12 +2,12 @@
 
 import os
 import pwd
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, BinaryIO, NamedTuple, Self
 
 from attrs import evolve
 
+from cleanfw._config import Config
 from cleanfw._model.errors import InputError
 from cleanfw._model.facts import Command, Fact, StrPath
 from cleanfw._model.paths import within
@@ -17,6 +17,8 @@ from cleanfw._plugins.context import Context
 from cleanfw._plugins.host import MAX_READ, Host, Output
 from cleanfw._plugins.registry import Loaded, describe_error
 from cleanfw._scanning.pool import Job, Lost, ProcessPool
+from cleanfw._system.programs import Programs
+from cleanfw._system.user import User
 from cleanfw.testing._home import Home
 from cleanfw.testing._watch import Offence, Watch
 
@@ -77,13 +79,18 @@ class _TrialHost(Host):
 class Bench:
     """Use it as a context manager. A call that hangs or kills its process costs only that process."""
 
-    def __init__(self, home: Home, loaded: Loaded, context: Callable[[], Context], timeout: float) -> None:
+    def __init__(self, home: Home, loaded: Loaded, config: Config, timeout: float) -> None:
         self.home, self.loaded = home, loaded
-        self._new_context, self._timeout = context, timeout
+        self._config, self._timeout = config, timeout
         self._parent = os.getpid()
         self._real_homes = _real_homes() - {"/", str(home.path)}
-        self._worker: tuple[Watch, Context] | None = None
-        self._pool = ProcessPool(self._perform, self._stop_programs, 1)
+        self._watch: Watch | None = None
+        self._open()
+
+    def _open(self) -> None:
+        user = User.of(self.home.environ)
+        self._context = Context(self._config, user, self.home.clock, Programs(user))
+        self._pool = ProcessPool(self._perform, self._context.programs, 1)
 
     def __enter__(self) -> Self:
         return self
@@ -97,7 +104,8 @@ class Bench:
         if not trial.error:
             self.home.environ, now = trial.answer
             self.home.clock.advance(now - self.home.clock.now())
-        self._pool.close()  # the next process starts from the new state
+        self._pool.close()
+        self._open()
         return trial
 
     def roots(self) -> Trial:
@@ -117,21 +125,17 @@ class Bench:
         result = done[0][1]
         return Trial(error=result.cause, late=result.timed_out) if isinstance(result, Lost) else result
 
-    def _stop_programs(self) -> None:
-        if self._worker:
-            self._worker[1].programs.stop_all()
-
     def _perform(self, job: Job) -> Trial:
         if os.getpid() == self._parent:
             return Trial(error="the checks need a process of their own, and the system refuses one")
-        if self._worker is None:
+        if self._watch is None:
             os.environ.clear()
             os.environ.update(self.home.environ)
             os.chdir(self.home.path)
-            self._worker = Watch(str(self.home.path), self._real_homes), self._new_context()
-        watch, context = self._worker
+            self._watch = Watch(str(self.home.path), self._real_homes)
+        watch = self._watch
         removing = job.kind == "inspect" and job.argument[1]
-        host = _TrialHost(context, watch, removing, self._timeout / 3)
+        host = _TrialHost(self._context, watch, removing, self._timeout / 3)
         answer: Any = ()
         with watch.watching(filling=job.kind == "sample"):
             try:

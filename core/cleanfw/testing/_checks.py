@@ -15,7 +15,6 @@ from cleanfw._model.facts import Claim, Disposable, Fact, Keep, PackageSet, Unpr
 from cleanfw._model.paths import basename, lineage, within
 from cleanfw._model.text import counted, replaced
 from cleanfw._plugins.calls import OUTSIDE, Target
-from cleanfw._plugins.context import Context
 from cleanfw._plugins.registry import Registry
 from cleanfw._system.programs import Programs
 from cleanfw._system.user import User
@@ -64,12 +63,7 @@ def check_adapter(home: Home, name: str, *, timeout: float = 15.0) -> list[Check
     An empty home is filled first: by the adapter's `cleanfw_sample` hook, or else with made-up files.
     """
     config = home.config or Config.load(home.environ)
-
-    def context() -> Context:
-        user = User.of(home.environ)
-        return Context(config, user, home.clock, Programs(user))
-
-    registry = Registry(config, context().programs, home.adapters, home.installed)
+    registry = Registry(config, Programs(User.of(home.environ)), home.adapters, home.installed)
     info = next((info for info in registry.infos if info.name == name), None)
     if info is None:
         raise InputError(f"no adapter is named {name!r}; install it, or pass it to Home in `adapters`")
@@ -77,7 +71,7 @@ def check_adapter(home: Home, name: str, *, timeout: float = 15.0) -> list[Check
         return [
             Check(name="loads", summary=_SUMMARIES["loads"], problems=(info.problem or "it is disabled",))
         ]
-    with Bench(home, registry.loaded[name], context, timeout) as bench:
+    with Bench(home, registry.loaded[name], config, timeout) as bench:
         checker = _Checker(bench)
         checker.remarks["loads"] += filter(None, [info.problem])
         checker.run()

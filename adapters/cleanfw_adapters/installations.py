@@ -3,7 +3,18 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from cleanfw import Adapter, Category, Claim, Contradiction, Fact, Host, Namespace, Recovery
+from cleanfw import (
+    Adapter,
+    Category,
+    Claim,
+    Confidence,
+    Contradiction,
+    Fact,
+    Host,
+    Namespace,
+    Provenance,
+    Recovery,
+)
 from cleanfw_adapters.pip.settings import variable_folders
 from cleanfw_adapters.poetry import environment_folders
 
@@ -20,16 +31,26 @@ def cleanfw_inspect(root: Path, host: Host) -> Iterator[Fact]:
     for detail, folders in _installations(host).items():
         if any(folder.resolve() == root for folder in folders if folder.is_dir()):
             yield Namespace(root, detail)
-            yield from installed(str(root), detail)
+            yield installed(root, detail)
+            yield Contradiction(root, detail)
             return
 
 
-def installed(path: str, detail: str) -> Iterator[Fact]:
-    """One blocked item, so that the thousands of markers in it are neither inspected nor listed."""
-    yield Claim(
-        path, detail, category=Category.ENVIRONMENT, identity=path, recovery=Recovery.NONE, owns_contents=True
+def installed(path: Path, detail: str) -> Claim:
+    """One item, so that the thousands of markers in it are neither inspected nor listed.
+
+    The claim is only observed, so the namespace around it blocks it.
+    """
+    return Claim(
+        path,
+        detail,
+        category=Category.ENVIRONMENT,
+        identity=path.name,
+        recovery=Recovery.NONE,
+        owns_contents=True,
+        provenance=Provenance.FILESYSTEM_METADATA,
+        confidence=Confidence.OBSERVED,
     )
-    yield Contradiction(path, detail)
 
 
 def _installations(host: Host) -> dict[str, list[Path]]:

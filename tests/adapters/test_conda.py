@@ -6,7 +6,7 @@ import tarfile
 
 import pytest
 
-from support.projects import bytecode
+from support.projects import bytecode, trashed
 from support.python_index import serving
 from support.tools import needs
 
@@ -79,6 +79,11 @@ def test_an_installation_protects_itself_but_not_its_archives(home, url):
     home.clean()
     assert all(cache.exists() for cache in caches)
     assert not packed.exists()
+
+
+def test_an_environment_in_the_trash_is_only_trash(home):
+    payload = trashed(home, "env", files=["conda-meta/history", "bin/alpha"])
+    home.assert_verdict(payload, "recommended")
 
 
 def test_a_changed_archive_stays_even_with_its_mtime_restored(home, url):

@@ -106,6 +106,12 @@ def test_a_cache_behind_a_link_is_usable_afterwards(home):
     (home / ".cache").mkdir()
     (home / CACHE).symlink_to(home / "disk/uv")
     fill(home)
+    script = f'#!/bin/sh\n[ "$1" = --version ] && echo uv 0.9.9 || exec {shutil.which("uv")} "$@"\n'
+    old = home.write("bin/uv", script)
+    old.chmod(0o755)
+    home.environ["PATH"] = f"{old.parent}:{home.environ['PATH']}"
+    home.assert_verdict("disk/uv", "manual-only", because="break the link")
+    old.unlink()
 
     home.clean()
 

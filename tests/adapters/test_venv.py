@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from support.projects import age, bytecode
+from support.projects import age, bytecode, trashed
 from support.python_index import SITE, index, poetry, poetry_project, project, uv, uv_project, wheel
 
 MODULE = f"{SITE}/alpha/__init__.py"
@@ -174,6 +174,13 @@ def test_an_install_that_the_lockfile_does_not_describe_is_named(home, address, 
     assert_kept(home, because)
 
 
+def test_an_environment_that_sees_the_systems_packages_stays(home):
+    project(home, "p")
+    uv(home, "venv", "--system-site-packages")
+    uv_project(home)
+    assert_kept(home, "the system's packages")
+
+
 def test_a_package_that_pip_replaced_is_named(home):
     venv = uv_project(home)
     home.run(sys.executable, "-m", "pip", "--python", venv, "install", "--force-reinstall", "alpha")
@@ -232,6 +239,11 @@ def test_an_environment_made_in_a_project_never_takes_the_project(home, own_file
     assert environments == {(home / "p/tool" / SITE).parent}
     assert mine.exists() and (home / "p/tool" / own_file).exists() and (home / "p/tool/pyvenv.cfg").exists()
     assert not cache.exists()
+
+
+def test_an_environment_in_the_trash_is_only_trash(home):
+    payload = trashed(home, ".venv", files=["pyvenv.cfg", f"{SITE}/alpha.txt"])
+    assert home.assert_verdict(payload, "recommended").category == "trash"
 
 
 def test_a_poetry_environment_goes_unless_it_was_changed(home, address):

@@ -66,7 +66,10 @@ def _listed_folders(settings: str) -> list[str]:
 
 
 def _protect(prefix: Path, host: Host) -> Iterator[Fact]:
-    if not host.is_dir(prefix / _MARKER):
+    is_trashed = prefix.parent.name == "files" and host.is_file(
+        prefix.parent.with_name("info") / f"{prefix.name}.trashinfo"
+    )
+    if is_trashed or not host.is_dir(prefix / _MARKER):
         return
     is_base = any(host.stat(prefix / name) for name in ("pkgs", "envs", "condabin"))
     detail = "a conda installation" if is_base else "a conda environment; use: conda env remove"
@@ -74,4 +77,4 @@ def _protect(prefix: Path, host: Host) -> Iterator[Fact]:
     # An installation holds the package cache and the named environments, which are items of their own.
     item = prefix / "lib" if is_base else prefix
     if host.is_dir(item):
-        yield from installed(str(item), detail)
+        yield installed(item, detail)

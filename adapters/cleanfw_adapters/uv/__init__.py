@@ -1,5 +1,6 @@
 """uv's cache. uv declares editing it by hand unsafe, so only `uv cache clean` removes it."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,14 +13,14 @@ def cleanfw_adapter() -> Adapter:
         api_version=1,
         summary="uv's cache, through uv itself",
         proofs=(Proof.MANAGER_EFFECT_SET,),
-        commands={"uv cache dir": (), "uv cache clean": (Hazard.DESTRUCTIVE,)},
+        commands={"uv --version": (), "uv cache dir": (), "uv cache clean": (Hazard.DESTRUCTIVE,)},
         requires=("uv",),
     )
 
 
 def cleanfw_roots(host: Host) -> Iterator[Path]:
     yield host.xdg("cache") / "uv"
-    yield from variable_folders(host, "UV_CACHE_DIR")
+    yield from named_folder(host.environ.get("UV_CACHE_DIR"), host)
     files = (host.xdg("config") / "uv/uv.toml", Path("/etc/xdg/uv/uv.toml"), Path("/etc/uv/uv.toml"))
     for file in (*variable_folders(host, "UV_CONFIG_FILE"), *files):
         yield from named_folder(toml_setting(file, host, "cache-dir"), host)
@@ -28,4 +29,5 @@ def cleanfw_roots(host: Host) -> Iterator[Path]:
 def cleanfw_inspect(root: Path, host: Host) -> Iterator[Fact]:
     from cleanfw_adapters.uv.cache import inspect
 
-    return inspect(str(root), host)
+    links = [folder for folder in cleanfw_roots(host) if os.path.islink(folder)]
+    return inspect(str(root), host, is_linked_to=str(root) in map(os.path.realpath, links))

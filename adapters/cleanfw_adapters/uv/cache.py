@@ -23,12 +23,13 @@ from cleanfw_adapters.tagged import TAG
 from cleanfw_adapters.uv.buckets import is_bucket, is_temporary, obstacle_in
 
 _MARKERS = (TAG, ".gitignore", ".lock")
+_KEEPS_ROOT = (0, 13, 15)  # the first version that was seen to; 0.9.9 does not
 _QUERY_TIMEOUT = 5.0
 # A clean that is cut short leaves half-deleted packages that uv would install, so its time grows with them.
 _CLEAN_TIMEOUT, _PER_PACKAGE = 6.0, 2.0
 
 
-def inspect(root: str, host: Host) -> Iterator[Fact]:
+def inspect(root: str, host: Host, *, is_linked_to: bool) -> Iterator[Fact]:
     try:
         entries = host.entries(root)
     except IncompleteError:
@@ -49,7 +50,7 @@ def inspect(root: str, host: Host) -> Iterator[Fact]:
         return
     yield _claim(root)
     try:
-        yield _evidence(root, buckets, host)
+        yield _evidence(root, buckets, host, is_linked_to)
     except IncompleteError as error:
         yield Unproven(root, str(error))
 
@@ -71,7 +72,7 @@ def _claim(path: str, *, divisible: bool = False) -> Claim:
     )
 
 
-def _evidence(root: str, buckets: list[str], host: Host) -> Fact:
+def _evidence(root: str, buckets: list[str], host: Host, is_linked_to: bool) -> Fact:
     if not host.is_file(f"{root}/{TAG}"):
         return Unproven(root, f"lacks the {TAG} that uv writes")
     for bucket in buckets:
@@ -84,6 +85,8 @@ def _evidence(root: str, buckets: list[str], host: Host) -> Fact:
         return Unproven(root, f"only uv can clean it, and {error}; install or repair uv")
     if answer.status or os.fsdecode(answer.stdout).removesuffix("\n") != root:
         return Unproven(root, f"uv does not accept it as its cache: {answer.complaint}; update or repair uv")
+    if is_linked_to and _version(host) < _KEEPS_ROOT:
+        return Unproven(root, "this uv would remove the folder itself and break the link to it; update uv")
     packages = sum(len(host.entries(bucket)) for bucket in buckets if re.search(r"/archive-v\d+$", bucket))
     clean = Command(
         ("uv", "cache", "clean", *options),
@@ -98,3 +101,9 @@ def _evidence(root: str, buckets: list[str], host: Host) -> Fact:
         provenance=Provenance.MANAGER_QUERY,
         command=clean,
     )
+
+
+def _version(host: Host) -> tuple[int, ...]:
+    answer = host.run(Command(("uv", "--version"), timeout=_QUERY_TIMEOUT))
+    match = re.match(rb"uv (\d{1,9})\.(\d{1,9})\.(\d{1,9})", answer.stdout)
+    return tuple(map(int, match.groups())) if match else ()

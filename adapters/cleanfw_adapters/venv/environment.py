@@ -19,9 +19,10 @@ from cleanfw import (
 )
 from cleanfw_adapters.venv import scaffold
 from cleanfw_adapters.venv.contents import account
-from cleanfw_adapters.venv.packages import MANAGERS, Package, installed_packages, library_folders
+from cleanfw_adapters.venv.packages import Package, installed_packages, library_folders
 from cleanfw_adapters.venv.wording import naming
 
+_MANAGERS = ("uv", "poetry")
 _USUAL_NAME = ".venv"
 _PROJECT_NAMES = (".git", ".hg", ".svn", "pyproject.toml", "setup.py", "setup.cfg")
 
@@ -41,7 +42,7 @@ def inspect(environment: str, host: Host) -> Iterator[Fact]:
             yield Unproven(library, f"its environment shares a folder with other files, such as {neighbour}")
         return
     project = os.path.dirname(environment)
-    managers = [name for name in MANAGERS if host.is_file(f"{project}/{name}.lock")]
+    managers = [name for name in _MANAGERS if host.is_file(f"{project}/{name}.lock")]
     try:
         manager, obstacle = _judge(environment, libraries, managers, host)
     except (IncompleteError, OSError) as error:
@@ -68,9 +69,8 @@ def _neighbour(environment: str, host: Host) -> str:
         return project_files[0]
     # In a folder that is named for an environment, a stray file is the environment's.
     name = os.path.basename(environment).lower()
-    if "venv" in name or name in ("env", ".env"):
-        return ""
-    return others[0] if others else ""
+    is_named_so = name.startswith(_USUAL_NAME) or name in ("venv", "env", ".env")
+    return others[0] if others and not is_named_so else ""
 
 
 def _claim(path: str, manager: str) -> Claim:

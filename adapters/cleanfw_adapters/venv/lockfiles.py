@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 from urllib.parse import unquote
 
 from cleanfw import Host, IncompleteError
-from cleanfw_adapters.venv.packages import MANAGERS, Package, canonical
+from cleanfw_adapters.venv.packages import Package, canonical
 from cleanfw_adapters.venv.wording import naming
 
 _MAX_LOCKFILE = 16 << 20
@@ -92,7 +92,7 @@ def disagreement(packages: Iterable[Package], lock: Iterable[Locked], manager: s
             other_source.append(package.name)
         elif not matches:
             other_version.append(f"{package.name} {package.version}")
-        elif package.origin is None and package.installer not in MANAGERS:
+        elif package.origin is None and package.installer != manager:
             other_installer.append(package.name)
         elif matches[0].place[:1] == "/" and not os.path.exists(matches[0].place):
             gone.append(package.name)

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from cleanfw import Host, IncompleteError
 
-MANAGERS = ("uv", "poetry")
 _MAX_ORIGIN = 1 << 20
 _SITE_PARENT = re.compile(r"(python|pypy|graalpy)\d[\d.]*t?")
 

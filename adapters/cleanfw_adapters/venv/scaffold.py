@@ -11,7 +11,20 @@ from cleanfw_adapters.venv.packages import Package
 
 CONFIG = "pyvenv.cfg"
 TOP_NAMES = frozenset(
-    {CONFIG, "CACHEDIR.TAG", ".gitignore", ".lock", "bin", "etc", "include", "lib", "lib64", "man", "share"}
+    {
+        CONFIG,
+        "CACHEDIR.TAG",
+        ".gitignore",
+        ".lock",
+        ".project",
+        "bin",
+        "etc",
+        "include",
+        "lib",
+        "lib64",
+        "man",
+        "share",
+    }
 )
 _MAX_CONFIG = 1 << 16
 _SECOND = 10**9

@@ -2,7 +2,8 @@
 
 import os
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 from cleanfw import (
@@ -22,6 +23,7 @@ _MANAGERS = (_DATABASE, "var/lib/pacman")
 _TERMUX = Path("/data/data/com.termux/files/usr")
 # A default scan meets these, and no package ships files in them, so they are not worth reading the lists for.
 _UNPACKAGED = ("/tmp", "/var/tmp", "/var/cache/apt/archives", "/var/lib/apt")
+_MAX_AREAS = 16
 _HOW = Provenance.MANAGER_METADATA
 
 
@@ -43,7 +45,7 @@ def cleanfw_screen(paths: Sequence[str], host: Host) -> Iterator[Fact]:
     asked = [path for path in paths if path.startswith(f"{top}/") and not f"{path}/".startswith(skipped)]
     try:
         if asked:
-            yield from _owned(asked, paths, _Lists(top, database, host), host)
+            yield from _protect(_owners(asked, top, database, host), paths, host)
     except IncompleteError as error:
         yield from (
             Gap(path, f"dpkg's file lists are incomplete: {error}", provenance=_HOW) for path in asked
@@ -57,44 +59,58 @@ def _termux_prefixes(host: Host) -> Iterator[Path]:
             yield prefix
 
 
-class _Lists:
-    """Each installed path with its package. The lists may say /bin for what really lies in /usr/bin."""
-
-    def __init__(self, top: str, database: Path, host: Host) -> None:
-        self.packages: dict[str, str] = {}
-        for entry in host.entries(database / "info"):
-            if entry.name.endswith(".list"):
-                names = os.fsdecode(host.read(entry.path)).split("\n")
-                self.packages.update(dict.fromkeys(names, entry.name.removesuffix(".list")))
-        # Each diversion is three lines: the path in the list, where that file is now, and who moved it.
-        if host.is_file(database / "diversions"):
-            lines = os.fsdecode(host.read(database / "diversions")).split("\n")
-            for listed, moved in zip(lines[::3], lines[1::3], strict=False):
-                if listed in self.packages:
-                    self.packages[moved] = self.packages[listed]
-        self._sorted, self._top = sorted(self.packages), top
-        self._aliases = [
-            (os.path.realpath(entry.path)[len(top) :] + "/", f"/{entry.name}/")
-            for entry in host.entries(top or "/")
-            if entry.is_symlink()
-        ]
-
-    def owner(self, path: str) -> str:
-        """A package that installed `path`, or something below it."""
-        name = path[len(self._top) :] + "/"
-        aliases = [link + name[len(real) :] for real, link in self._aliases if name.startswith(real)]
-        for prefix in (name, *aliases):
-            if prefix[:-1] in self.packages:
-                return self.packages[prefix[:-1]]
-            position = bisect_left(self._sorted, prefix)
-            if position < len(self._sorted) and self._sorted[position].startswith(prefix):
-                return self.packages[self._sorted[position]]
-        return ""
+def _spellings(asked: Sequence[str], top: str, host: Host) -> dict[str, list[str]]:
+    """Each path as the lists may have it: they say /bin for what really lies in /usr/bin."""
+    links = [
+        (os.path.realpath(entry.path) + "/", f"/{entry.name}/")
+        for entry in host.entries(top or "/")
+        if entry.is_symlink()
+    ]
+    links.append((f"{top}/", "/"))
+    return {
+        path: [(link + f"{path}/"[len(real) :])[:-1] for real, link in links if f"{path}/".startswith(real)]
+        for path in asked
+    }
 
 
-def _owned(asked: Sequence[str], items: Sequence[str], lists: _Lists, host: Host) -> Iterator[Fact]:
-    for path in asked:
-        if not (package := lists.owner(path)) or host.home.is_relative_to(path):
+def _installed(names: Iterable[str], database: Path, host: Host) -> dict[str, str]:
+    """Installed paths and their packages, from the lists that may have something at or below `names`."""
+    diverted = {}
+    if host.is_file(database / "diversions"):
+        # Each is three lines: the path in the list, where that file is now, and who moved it.
+        lines = os.fsdecode(host.read(database / "diversions")).split("\n")
+        diverted = dict(zip(lines[::3], lines[1::3], strict=False))
+    # Searching a list is far quicker than splitting it.
+    areas = {"/".join(name.split("/")[:4]) for name in names}
+    areas |= {listed for listed, moved in diverted.items() if moved.startswith(tuple(areas))}
+    needles = [os.fsencode(area) for area in areas] if len(areas) <= _MAX_AREAS else [b"/"]
+    packages: dict[str, str] = {}
+    for entry in host.entries(database / "info"):
+        if entry.name.endswith(".list"):
+            listing = host.read(entry.path)
+            if any(needle in listing for needle in needles):
+                package = entry.name.removesuffix(".list")
+                packages.update(dict.fromkeys(os.fsdecode(listing).split("\n"), package))
+    return packages | {moved: packages[listed] for listed, moved in diverted.items() if listed in packages}
+
+
+def _owners(asked: Sequence[str], top: str, database: Path, host: Host) -> dict[str, str]:
+    """For the paths that a package installed, or installed something in, one such package."""
+    spellings = _spellings(asked, top, host)
+    packages = _installed(chain(*spellings.values()), database, host)
+    ordered, owners = sorted(packages), {}
+    for path, names in spellings.items():
+        for name in names:
+            at = bisect_left(ordered, f"{name}/")
+            below = [inner for inner in ordered[at : at + 1] if inner.startswith(f"{name}/")]
+            if found := [name] if name in packages else below:
+                owners[path] = packages[found[0]]
+    return owners
+
+
+def _protect(owners: dict[str, str], items: Sequence[str], host: Host) -> Iterator[Fact]:
+    for path, package in owners.items():
+        if host.home.is_relative_to(path):
             continue
         detail = f"belongs to the package {package}"
         if host.is_dir(path):

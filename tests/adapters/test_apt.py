@@ -1,5 +1,6 @@
 import gzip
 import os
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -7,10 +8,12 @@ from hypothesis import strategies as st
 
 from cleanfw import RefusedError
 from cleanfw_adapters.apt.autoremove import installed_size
+from cleanfw_adapters.apt.layout import command
 from cleanfw_adapters.apt.stanzas import stanzas
 from support.apt_root import AptRoot
 from support.cli import cleanfw, cleanfw_json, without_capabilities
 from support.holding import lock_held
+from support.tools import needs_root
 
 
 def filled(apt):
@@ -205,6 +208,16 @@ def test_without_privileges_the_findings_say_what_to_do(home, orphaned):
     done = cleanfw(home, "remove", "--packages", "apt", "--yes", prefix=without_capabilities(), status=1)
     assert "sudo" in done.stderr
     assert "beta" in orphaned.installed()
+
+
+def test_under_sudo_the_users_own_apt_settings_never_run_as_root(home):
+    needs_root()
+    host = SimpleNamespace(stat=os.lstat, path_variable=lambda _: settings)
+    settings = home.write("apt.conf", "")
+    os.chown(settings, 1000, 1000)
+    assert not command(host, "apt-get").privileged
+    settings = None
+    assert command(host, "apt-get").privileged
 
 
 def test_fields_come_from_the_packages_own_record():

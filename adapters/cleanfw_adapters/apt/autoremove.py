@@ -28,7 +28,7 @@ def unneeded_packages(layout: Layout, host: Host) -> Iterator[Fact]:
         raise IncompleteError("apt has unfinished work besides; run dpkg --configure -a first")
     yield PackageSet(
         layout.marks,
-        "installed automatically, and no longer needed; see: cleanfw remove --packages apt",
+        "installed automatically, and no longer needed",
         names=names,
         bytes=installed_size(host.read(layout.status), names),
         command=command(host, "apt-get", "--yes", *_AUTOREMOVE, removes=True),

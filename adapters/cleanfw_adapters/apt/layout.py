@@ -77,8 +77,7 @@ def command(host: Host, *argv: str, removes: bool = False) -> Command:
     if settings := host.path_variable("APT_CONFIG"):
         env["APT_CONFIG"] = str(settings)
         # apt's settings can name programs to run, so root must not take them from the user.
-        statuses = map(host.stat, (settings, *settings.parents))
-        privileged = all(status and status.st_uid == 0 for status in statuses)
+        privileged = all(_only_root_writes(host.stat(path)) for path in (settings, *settings.parents))
     return Command(
         argv,
         hazards=[Hazard.DESTRUCTIVE] * removes,
@@ -86,6 +85,10 @@ def command(host: Host, *argv: str, removes: bool = False) -> Command:
         timeout=_REMOVAL_TIMEOUT if removes else _QUERY_TIMEOUT,
         privileged=privileged,
     )
+
+
+def _only_root_writes(status: os.stat_result | None) -> bool:
+    return status is not None and status.st_uid == 0 and not status.st_mode & 0o022
 
 
 def ask(host: Host, *argv: str) -> bytes:

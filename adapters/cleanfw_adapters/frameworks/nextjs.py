@@ -9,16 +9,17 @@ from cleanfw_adapters.frameworks.sparing import all_but
 
 _TRACE = b'[{"name":"'
 _SOURCES = ("app", "pages", "src/app", "src/pages")
-_SLACK = 200_000_000  # nanoseconds; a few small files follow the trace
+_SLACK = 20_000_000  # nanoseconds; a few small files follow the trace
+# These are written at any time, so only their names can tell.
 _CACHED = re.compile(
-    r"cache/(\.rscinfo|\.previewinfo|\.tsbuildinfo|config\.json|next-devtools-config\.json"
+    r"trace-build|cache/(\.rscinfo|\.previewinfo|\.tsbuildinfo|config\.json|next-devtools-config\.json"
     r"|webpack/[\w-]+/(\d+|index)\.pack(\.gz)?(\.old|_)?"
     r"|turbopack/[^/]+/(\d+\.(sst|meta|del|blob)|CURRENT|LOG)"
     r"|swc/plugins/.+\.wasmer-cache|eslint/\.cache_\w+|fetch-cache/[0-9a-f]{64}"
     r"|images/[\w=-]+/\d+\.\d+\.[\w.=-]+)"
 ).fullmatch
 _BUILT = re.compile(
-    r"BUILD_ID|trace(-build)?|turbopack|lock|package\.json|export-(marker|detail)\.json"
+    r"BUILD_ID|trace|turbopack|lock|package\.json|export-(marker|detail)\.json"
     r"|[\w-]+-manifest\.json|[\w-]+\.js\.nft\.json|required-server-files\.js(on)?|_events(_\d+)?\.json"
     r"|static/media/[^/]+|logs/next-development\.log"
     r"|(server|static|build|types|diagnostics)/.+\.([cm]?js|json|map|css|html|rsc|meta|body|ts|wasm)"

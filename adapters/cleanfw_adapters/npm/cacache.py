@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from cleanfw import Fact, Host, IncompleteError
-from cleanfw_adapters.npm.formats import digests, is_download, table, text
+from cleanfw_adapters.npm.formats import digests, is_download, is_from_registry, table, text
 from cleanfw_adapters.npm.shards import cache_claim, has_digest, offer, sift, withhold
 
 _NAME_LENGTHS = {"sha1": 36, "sha256": 60, "sha384": 92, "sha512": 124}
 _REQUEST = "make-fetch-happen:request-cache:"
+_TARBALL = "pacote:tarball:"
 _DERIVED = (
     "security-advisory:",
     "pacote:version-manifest:",
@@ -96,6 +97,8 @@ def _records(bucket: str, host: Host) -> list[dict[str, Any]]:
 
 
 def _can_be_fetched(key: str) -> bool:
+    if key.startswith(_TARBALL):
+        return is_from_registry(key.removeprefix(_TARBALL))
     return is_download(key.removeprefix(_REQUEST)) or key.startswith(_DERIVED)
 
 

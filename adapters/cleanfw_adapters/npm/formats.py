@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 from cleanfw import Host, IncompleteError
 
 _DIGEST_BYTES = {"sha512": 64, "sha384": 48, "sha256": 32, "sha1": 20}
+_MAX_URL = 4096
+_REGISTRY_ID = re.compile(r"(@[^@/+:]+[/+])?[^@/+:]+@\d+\.\d+\.\d[\w.+-]*")
 _GIT_ARCHIVE = re.compile(
     r"//codeload\.|//(?:api\.)?github\.com/.*/(?:archive|tarball)/|/-/archive/|/repository/archive"
     r"|//bitbucket\.org/.*/get/|//git\.sr\.ht/|\.git(?:#|$)"
@@ -67,4 +69,10 @@ def file_digest(host: Host, path: str, algorithm: str = "sha512") -> str:
 
 def is_download(source: str) -> bool:
     """Whether a web server published this. A local file or a Git commit may exist nowhere else by now."""
-    return source.startswith(("https://", "http://")) and not _GIT_ARCHIVE.search(source)
+    is_url = source.startswith(("https://", "http://")) and len(source) <= _MAX_URL
+    return is_url and not _GIT_ARCHIVE.search(source)
+
+
+def is_from_registry(package_id: str) -> bool:
+    """Whether this is `name@version`, also with the `+` that stands for a slash in file names."""
+    return _REGISTRY_ID.fullmatch(package_id) is not None

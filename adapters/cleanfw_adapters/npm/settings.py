@@ -18,13 +18,20 @@ def cache_folders(host: Host) -> list[Path]:
 
 
 def npmrc_files(host: Host) -> list[Path]:
-    user = in_environment(host, "npm_config_userconfig") or [host.home / ".npmrc"]
-    if named := in_environment(host, "npm_config_globalconfig"):
-        return [*user, *named]
-    prefixes = in_environment(host, "npm_config_prefix") or in_files(host, user, "prefix")
-    if not prefixes and (node := host.which("node")):
-        prefixes = [node.resolve().parent.parent]
-    return [*user, *(prefix / "etc/npmrc" for prefix in prefixes)]
+    named = in_environment(host, "npm_config_globalconfig")
+    return [*_user_npmrc(host), *(named or (prefix / "etc/npmrc" for prefix in prefixes(host)))]
+
+
+def prefixes(host: Host) -> list[Path]:
+    """Where npm installs global packages."""
+    if named := in_environment(host, "npm_config_prefix") or in_files(host, _user_npmrc(host), "prefix"):
+        return named
+    node = host.which("node")
+    return [Path(os.path.realpath(node)).parent.parent] if node else []
+
+
+def _user_npmrc(host: Host) -> list[Path]:
+    return in_environment(host, "npm_config_userconfig") or [host.home / ".npmrc"]
 
 
 def in_environment(host: Host, *names: str) -> list[Path]:

@@ -15,11 +15,6 @@ VERSIONS = ("v3", "v10", "v11")
 DATABASE_FILES = ("index.db", "index.db-wal", "index.db-shm")
 INDEX_NAME = r"[0-9a-f]{62}-.+\.json"
 _UNSAFE = re.compile(r'[\\/:*?"<>|]')
-_REGISTRY_ID = re.compile(r"(@[^@/+:]+[/+])?[^@/+:]+@\d+\.\d+\.\d+[\w.+-]*")
-
-
-def is_from_registry(package_id: str) -> bool:
-    return _REGISTRY_ID.fullmatch(package_id) is not None
 
 
 class Index:

@@ -9,7 +9,7 @@ from cleanfw import Category, Claim, Fact, Host, IncompleteError, Namespace, Rec
 from cleanfw_adapters.npm.shards import cache_claim, offer, withhold
 
 _METADATA_FOLDER = re.compile(r"metadata(-full|-ff|-full-filtered)?(-v[\d.]+)?")
-_DOCUMENT = re.compile(rb'pnpm-meta-v\d+ |\{.*"(dist-tags|distTags|versions)":\{', re.DOTALL)
+_DOCUMENT = re.compile(rb'pnpm-meta-v\d+ |\{.*"(dist-tags|distTags|versions)":\s*\{', re.DOTALL)
 _HEAD = 4096
 
 

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cleanfw import Claim, Fact, Host, IncompleteError, Lock, Namespace
+from cleanfw_adapters.npm.formats import is_from_registry
 from cleanfw_adapters.npm.shards import cache_claim, has_digest, offer, sift, withhold
-from cleanfw_adapters.pnpm.index import DATABASE_FILES, INDEX_NAME, VERSIONS, Index, is_from_registry
+from cleanfw_adapters.pnpm.index import DATABASE_FILES, INDEX_NAME, VERSIONS, Index
 
 _CONTENT_NAME = r"[0-9a-f]{126}(-exec|-index\.json)?"
 

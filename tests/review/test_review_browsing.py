@@ -5,11 +5,11 @@ from pathlib import Path
 from threading import Event
 
 from attrs import evolve
+from textual.events import Key
 
 from cleanfw import InputError, Progress
 from cleanfw._review.inventory import Inventory
 from cleanfw._review.table import Table
-from support.cli import cleanfw
 from support.projects import age, bytecode, python_repository
 from support.screen import visit
 
@@ -43,6 +43,22 @@ def test_sort_filter_group_and_search(home):
         await you.sees("add to the keep list", "Esc close")
 
     visit(home, script)
+
+
+def test_keys_that_arrive_in_a_burst_keep_their_order_and_meaning(home):
+    home.write("Downloads/large", b"\1" * MIB)
+    home.write("Downloads/other", b"\1" * (MIB // 2))
+    home.write("Downloads/Kudy")
+
+    async def script(you):
+        for key in ("down", "space", "slash", *"Kudyx", "backspace", "enter", "space", "escape"):
+            you.app.post_message(Key(key, key if len(key) == 1 else None))
+        await you.sees("2 selected", "other")
+        assert {Path(entry.path).name for entry in you.app.browser.inventory.selected} == {"large", "Kudy"}
+
+    before = home.snapshot()
+    visit(home, script)
+    assert home.snapshot() == before
 
 
 def test_select_all_keeps_to_the_search(home):
@@ -150,7 +166,3 @@ def test_a_missing_path_ends_the_review_with_the_cause(home):
     failure = visit(home, script, paths=["absent"], wait=False).failure
     assert isinstance(failure, InputError)
     assert "absent" in str(failure)
-
-
-def test_without_a_terminal_it_exits_2_with_a_hint(home):
-    assert "cleanfw scan" in cleanfw(home, "review", home.path, status=2).stderr

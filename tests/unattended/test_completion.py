@@ -1,14 +1,11 @@
 """Completion, by pressing Tab in the real shells."""
 
-import os
-import select
 import shlex
-import shutil
-import subprocess
 
 import pytest
 
 from support.cli import COMMAND, cleanfw
+from support.keyboard import Keyboard
 from support.tools import needs
 
 SHELLS = {
@@ -25,18 +22,9 @@ CASES = {
 }
 
 
-def read_until(terminal, wanted):
-    seen = b""
-    while wanted not in seen:
-        assert select.select([terminal], [], [], 60)[0], seen
-        seen += (data := os.read(terminal, 4096))
-        if b"\x1b[0c" in data:  # fish 4 waits for the terminal to say what it is
-            os.write(terminal, b"\x1b[?62c")
-
-
 @pytest.mark.parametrize("shell", SHELLS)
 def test_tab_completes(home, shell):
-    needs(shell, "setsid")
+    needs(shell)
     # This cleanfw completes for real; a finished command line is only written down.
     script = f"""#!/bin/sh
     if [ -n "$_CLEANFW_COMPLETE" ] || [ ! -e ~/typed ]; then exec {shlex.join(COMMAND)} "$@"; fi
@@ -45,20 +33,11 @@ def test_tab_completes(home, shell):
     home.write("my, notes.txt")
     (home / ".local/share/fish/generated_completions").mkdir(parents=True)
     options, setup = SHELLS[shell]
-    terminal, side = os.openpty()
-    environ = {**home.environ, "PATH": f"{home / 'bin'}:{home.environ['PATH']}", "TERM": "xterm"}
-    argv = ["setsid", "--ctty", shutil.which(shell), *options, "-i"]
-    with subprocess.Popen(argv, stdin=side, stdout=side, stderr=side, cwd=home.path, env=environ) as process:
-        try:
-            os.write(terminal, f"{setup}; touch ~/typed; cleanfw ready\n".encode())
-            read_until(terminal, b"noted")
-            for typed in CASES:
-                os.write(terminal, f"cleanfw {typed}\t\n".encode())
-                read_until(terminal, b"noted")
-        finally:
-            process.kill()
-            os.close(terminal)
-            os.close(side)
+    home.environ["PATH"] = f"{home / 'bin'}:{home.environ['PATH']}"
+    with Keyboard(home, shell, *options, "-i") as keyboard:
+        keyboard.type(f"{setup}; touch ~/typed; cleanfw ready\n", until="noted")
+        for typed in CASES:
+            keyboard.type(f"cleanfw {typed}\t\n", until="noted")
     assert (home / "typed").read_text().splitlines() == ["ready", *CASES.values()]
 
 

@@ -1,6 +1,8 @@
 """The review's steps that touch the disk: scan, remove, undo and keep."""
 
+import asyncio
 import os
+import signal
 from collections.abc import Callable, Sequence
 from threading import Event, Lock
 from typing import ClassVar
@@ -49,6 +51,11 @@ class Review(App[None]):
         return self.browser
 
     def on_mount(self) -> None:
+        if not self.is_headless:  # dying on the spot would leave the terminal unusable
+            for number in (signal.SIGTERM, signal.SIGINT):
+                asyncio.get_running_loop().add_signal_handler(
+                    number, self.call_next, self.action_quit, INTERRUPTED
+                )
         self.action_scan()
 
     def on_unmount(self) -> None:

@@ -3,18 +3,18 @@
 import asyncio
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 from attrs import evolve
 from rich.text import Text
-from textual import work
+from textual import events, work
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
-from textual.containers import Container, Horizontal
+from textual.containers import Container
 from textual.screen import Screen
-from textual.widgets import Input, Static
+from textual.widgets import Static
 
-from cleanfw._cli.layout import sentence
+from cleanfw import printable
+from cleanfw._cli.layout import fit, sentence
 from cleanfw._review import dialogs, rows, wording
 from cleanfw._review.background import Background
 from cleanfw._review.inventory import Entry, Inventory, Way
@@ -28,30 +28,48 @@ _MORE_HINTS = (("Enter", "details"), ("f", "filter"), ("s", "sort"), ("g", "grou
 _CHOICES = {"sort": rows.SORTS, "grouping": rows.GROUPINGS, "filter": rows.FILTERS}
 
 
-class Browser(Screen[None]):
-    AUTO_FOCUS = "Table"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("space", "select"),
-        Binding("a", "select_all"),
-        Binding("n", "select_none"),
-        Binding("enter,i", "enter"),
-        Binding("right,l", "fold(True)"),
-        Binding("left,h", "fold(False)"),
-        Binding("s", "cycle('sort')"),
-        Binding("g", "cycle('grouping')"),
-        Binding("f", "cycle('filter')"),
-        Binding("slash", "search"),
-        Binding("escape", "clear"),
-        Binding("down", "leave_search"),
-        Binding("w", "warnings"),
-        Binding("question_mark,f1", "help"),
-        Binding("d,delete", "app.remove"),
-        Binding("u", "app.undo"),
-        Binding("K", "app.keep"),
-        Binding("r", "app.scan"),
-        Binding("q", "app.quit"),
-    ]
+_MOVES = {
+    "up": "step(-1)",
+    "down": "step(1)",
+    "pageup": "page(-1)",
+    "pagedown": "page(1)",
+    "home": "end(-1)",
+    "end": "end(1)",
+}
+_ALIASES = {
+    "k": "up",
+    "j": "down",
+    "h": "left",
+    "l": "right",
+    "G": "end",
+    "i": "enter",
+    "delete": "d",
+    "f1": "question_mark",
+}
+_ACTIONS = {
+    "space": "select",
+    "a": "select_all",
+    "n": "select_none",
+    "enter": "enter",
+    "right": "fold(True)",
+    "left": "fold(False)",
+    "s": "cycle('sort')",
+    "g": "cycle('grouping')",
+    "f": "cycle('filter')",
+    "slash": "search",
+    "escape": "clear",
+    "w": "warnings",
+    "question_mark": "help",
+    "d": "app.remove",
+    "u": "app.undo",
+    "K": "app.keep",
+    "r": "app.scan",
+    "q": "app.quit",
+}
+_MAX_SEARCH = 500
 
+
+class Browser(Screen[None]):
     def __init__(self, home: Path, background: Background) -> None:
         super().__init__()
         self._home, self._background = home, background
@@ -61,22 +79,21 @@ class Browser(Screen[None]):
         self.table = Table()
         self._view = View()
         self._matches: Sequence[Entry] = ()
-        self._top, self._pane, self._notice, self._total, self._keys = (
-            Static(id=name) for name in ("top", "pane", "notice", "total", "keys")
+        self._is_typing = False
+        self._top, self._pane, self._notice, self._search, self._total, self._keys = (
+            Static(id=name) for name in ("top", "pane", "notice", "search", "total", "keys")
         )
-        self._search = Input(placeholder="part of a path, a producer or a category", compact=True)
-        self._search_bar = Horizontal(Static("Search: "), self._search, id="search")
 
     def compose(self) -> ComposeResult:
         yield self._top
         with Container(id="body"):
             yield self.table
             yield self._pane
-        yield from (self._notice, self._search_bar, self._total, self._keys)
+        yield from (self._notice, self._search, self._total, self._keys)
 
     def on_mount(self) -> None:
-        self._notice.display = self._search_bar.display = False
-        self.set_interval(0.1, self._tick)
+        self._notice.display = self._search.display = False
+        self.set_interval(0.2, self._tick)
         self.rearrange()
 
     def on_resize(self) -> None:
@@ -126,10 +143,11 @@ class Browser(Screen[None]):
 
     def _tick(self) -> None:
         if self.scanning is not None:
-            self._draw_top()
+            self._draw_top(layout=False)
 
-    def _draw_top(self) -> None:
-        self._top.update(wording.heading(self.inventory, self._view, self.scanning, self.size.width or 80))
+    def _draw_top(self, *, layout: bool = True) -> None:
+        heading = wording.heading(self.inventory, self._view, self.scanning, self.size.width or 80)
+        self._top.update(heading, layout=layout)
 
     def _change_view(self, **changes: Any) -> None:
         self._view = evolve(self._view, **changes)
@@ -161,8 +179,23 @@ class Browser(Screen[None]):
     def on_table_moved(self) -> None:
         self._describe()
 
-    def on_key(self) -> None:
+    async def on_key(self, event: events.Key) -> None:
+        # Not bindings and an Input: keys that arrive in a burst, as over ssh, would overtake the change of
+        # focus, and a search for "run" would scan again and undo.
+        if not self.is_active:
+            return
         self.tell("")
+        if self._is_typing and self._edit_search(event):
+            return
+        key = _ALIASES.get(event.key, event.key)
+        if key in _MOVES:
+            await self.table.run_action(_MOVES[key])
+        elif key in _ACTIONS:
+            await self.run_action(_ACTIONS[key])
+
+    def on_paste(self, event: events.Paste) -> None:
+        if self._is_typing:
+            self._set_search(self._view.search + " ".join(event.text.split()))
 
     def on_table_ticked(self) -> None:
         self.tell("")
@@ -209,7 +242,8 @@ class Browser(Screen[None]):
         if isinstance(row, Member) and self.inventory:
             contents = await self._contents(row.entry, self.inventory)
             body = wording.in_full(row.entry, self._home, contents, self.dialog_width)
-            self.app.push_screen(dialogs.Dialog("Details", body))
+            if self.is_active:
+                self.app.push_screen(dialogs.Dialog("Details", body))
         elif group := rows.group_of(row):
             self.action_fold(isinstance(row, More) or group.shown < len(group.members))
 
@@ -225,27 +259,40 @@ class Browser(Screen[None]):
         self.tell(f"Showing {view.filter}, by {view.sort}, grouped by {view.grouping}.")
 
     def action_search(self) -> None:
-        self._search_bar.display = True
-        self.set_focus(self._search)
+        self._is_typing = True
+        self._draw_search()
 
-    def on_input_changed(self, event: Input.Changed) -> None:
-        self._change_view(search=event.value.strip())
+    def _edit_search(self, event: events.Key) -> bool:
+        """False if the key is one for the list, which also ends the typing."""
+        search = self._view.search
+        shortened = {"backspace": search[:-1], "ctrl+w": search.rstrip().rpartition(" ")[0], "ctrl+u": ""}
+        if event.key in shortened:
+            self._set_search(shortened[event.key])
+        elif event.is_printable and event.character:
+            self._set_search(search + event.character)
+        elif event.key in ("enter", "escape", *_MOVES):
+            self._is_typing = False
+            self._draw_search()
+            if event.key == "enter" and isinstance(self.table.current, rows.Group):
+                self.table.action_step(1)
+            return event.key == "enter"
+        return True
 
-    def on_input_submitted(self) -> None:
-        self.action_leave_search()
+    def _set_search(self, search: str) -> None:
+        self._change_view(search=search[:_MAX_SEARCH])
+        self._draw_search()
 
-    def action_leave_search(self) -> None:
-        self.set_focus(self.table)
-        self._search_bar.display = bool(self._search.value.strip())
-        if isinstance(self.table.current, rows.Group):
-            self.table.action_step(1)
+    def _draw_search(self) -> None:
+        typed = fit(printable(self._view.search), max(self.size.width - 24, 8), keep_end=True)
+        caret = (
+            [(" ", "reverse"), ("  Enter or Esc", "dim")] if self._is_typing else [("  Esc clears", "dim")]
+        )
+        self._search.update(Text.assemble(("Search: ", "bold"), typed, *caret))
+        self._search.display = self._is_typing or bool(typed)
 
     def action_clear(self) -> None:
-        with self.prevent(Input.Changed):
-            self._search.value = ""
-        self.set_focus(self.table)
-        self._search_bar.display = False
         self._view = evolve(self._view, search="", filter="all")
+        self._draw_search()
         self.rearrange()
 
     def action_warnings(self) -> None:

@@ -55,7 +55,7 @@ class Dialog(ModalScreen[str]):
     def on_key(self, event: events.Key) -> None:
         if event.key in self._answers:
             event.stop()
-            if self.is_current:
+            if self.is_active:
                 self.dismiss(self._answers[event.key])
         elif event.key in ("j", "k"):
             self.query_one(VerticalScroll).scroll_relative(y=1 if event.key == "j" else -1, animate=False)
@@ -94,7 +94,7 @@ class Working(ModalScreen[None]):
             self.stop_asked.set()
 
     def _draw(self) -> None:
-        if (progress := self._latest) is None or not self.is_current:
+        if (progress := self._latest) is None or not self.is_active:
             return
         count = f"{progress.done + 1:,} of {progress.total:,}" if progress.total else f"{progress.done:,}"
         stage = "Stopping" if self.stop_asked.is_set() else _STAGES[progress.stage]

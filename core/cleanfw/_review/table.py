@@ -1,12 +1,10 @@
 """The list. It draws only the lines on the screen, so its length does not matter."""
 
 from collections.abc import Collection, Sequence
-from typing import ClassVar
 
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
-from textual.binding import Binding, BindingType
 from textual.geometry import Region, Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
@@ -31,16 +29,7 @@ def _bar(size: int, largest: int, cells: int) -> str:
     return ("█" * (eighths // 8) + _EIGHTHS[eighths % 8]).ljust(cells)[:cells]
 
 
-class Table(ScrollView, can_focus=True):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("up,k", "step(-1)"),
-        Binding("down,j", "step(1)"),
-        Binding("pageup", "page(-1)"),
-        Binding("pagedown", "page(1)"),
-        Binding("home", "end(-1)"),
-        Binding("end,G", "end(1)"),
-    ]
-
+class Table(ScrollView, can_focus=False):
     class Moved(Message):
         """The cursor is on another row, or the rows have changed."""
 

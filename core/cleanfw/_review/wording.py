@@ -16,7 +16,7 @@ from cleanfw._model.units import format_size
 from cleanfw._review.inventory import Entry, Inventory, Way, by_way
 from cleanfw._review.rows import Group, Member, Row, View, group_of
 
-COLOURS = {Verdict.RECOMMENDED: "green", Verdict.MANUAL_ONLY: "yellow", Verdict.BLOCKED: "bright_red"}
+COLOURS = {Verdict.RECOMMENDED: "green", Verdict.MANUAL_ONLY: "yellow", Verdict.BLOCKED: "indian_red1"}
 LISTED = 300
 """The most items of one kind that a dialog lists."""
 _NEWLINE = Text("\n")
@@ -178,7 +178,7 @@ def confirmation(chosen: Collection[Entry], freed: int, home: Path, width: int) 
     """The items by how they go, and a summary that stays in sight while those scroll."""
     ways = by_way(chosen)
     sections = (
-        (Way.PURGE, "To delete for good from the trash; not proven", "bold bright_red"),
+        (Way.PURGE, "To delete for good from the trash; not proven", "bold indian_red1"),
         (Way.TRASH, "To move to the trash; u brings it back", "bold yellow"),
         (Way.DELETE, "To delete for good; proven disposable", "bold green"),
     )

@@ -1,0 +1,29 @@
+"""The real command, on a pseudo-terminal."""
+
+from support.cli import COMMAND, cleanfw
+from support.keyboard import Keyboard
+
+
+def test_what_it_trashed_is_told_on_leaving_and_undo_brings_it_back(home):
+    download = home.write("Downloads/big.iso")
+    with Keyboard(home, *COMMAND, "review", home.path) as keyboard:
+        keyboard.type("", until="big.iso")
+        keyboard.type("d", until="Remove these?")
+        keyboard.type("y", until="Moved 1 item")
+        keyboard.type("q", until="cleanfw undo")
+        assert keyboard.process.wait(120) == 0
+    assert not download.exists()
+    cleanfw(home, "undo")
+    assert download.exists()
+
+
+def test_being_ended_gives_the_terminal_back(home):
+    with Keyboard(home, *COMMAND, "review", home.path) as keyboard:
+        keyboard.type("", until="Nothing to review")
+        keyboard.process.terminate()
+        keyboard.type("", until="\x1b[?1049l")
+        assert keyboard.process.wait(120) == 130
+
+
+def test_without_a_terminal_it_exits_2_with_a_hint(home):
+    assert "cleanfw scan" in cleanfw(home, "review", home.path, status=2).stderr

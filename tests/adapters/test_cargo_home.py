@@ -121,6 +121,15 @@ def test_cargo_home_can_be_moved(home, fetched):
     assert not list(home.path.glob("rust/registry/[cs]*/*/*"))
 
 
+def test_a_huge_file_is_not_read(home, fetched):
+    for path in (fetched[0] / "src/lib.rs", fetched[1]):
+        size = path.stat().st_size
+        os.truncate(path, 1 << 38)
+        os.utime(fetched[0] / ".cargo-ok", (1, 1))
+        home.assert_verdict(fetched[0], "manual-only", because="larger than")
+        os.truncate(path, size)
+
+
 def _long_name_header(size):
     member = tarfile.TarInfo("././@LongLink")
     member.type, member.size = tarfile.GNUTYPE_LONGNAME, size

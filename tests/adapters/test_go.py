@@ -152,4 +152,5 @@ def test_roots_follow_the_settings_and_a_scan_changes_nothing(home, project):
 def test_a_damaged_zip_keeps_its_module(home, downloaded, tmp_path, cut, junk):
     intact = (tmp_path / "proxy/example.test/!big/lib/@v/v1.0.0.zip").read_bytes()
     (home / ARCHIVE).write_bytes(intact[:cut] + junk + intact[-100:])
+    os.utime((home / ARCHIVE).with_suffix(".ziphash"), (1, 1))
     home.assert_verdict(UNPACKED, "manual-only", because="its zip")

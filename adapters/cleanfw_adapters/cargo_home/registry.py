@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from cleanfw import Category, Claim, Disposable, Fact, Host, IncompleteError, Lock, Proof, Recovery, Unproven
 from cleanfw_adapters._downloaded import (
-    MAX_UNPACKED,
+    MAX_BYTES,
+    check_size,
     difference,
     latest_written,
     looks_edited,
@@ -146,7 +147,7 @@ def _unpacked_doubt(crate: Crate, host: Host) -> str:
     status = host.stat(marker)
     if status is None or host.head(marker, 64).strip() not in _MARKER_TEXTS:
         return "Cargo did not finish unpacking it"
-    if not host.removing(crate.unpacked) and not looks_edited(crate.unpacked, status.st_mtime_ns, host):
+    if not host.removing(crate.unpacked) and not looks_edited(crate.unpacked, status.st_mtime_ns):
         return ""
     present, archived = tree_digests(crate.unpacked, host), _archive_digests(crate.archive, host)
     present.pop(_MARKER, None)
@@ -163,15 +164,16 @@ def _archive_digests(archive: str, host: Host) -> dict[str, str]:
         """tarfile reads a long name in one piece, whatever size the header claims for it."""
 
         def read(self, size: int | None = -1) -> bytes:
-            if size is None or not 0 <= size <= 1 << 24 or self.tell() > MAX_UNPACKED:
+            if size is None or not 0 <= size <= 1 << 24 or self.tell() > MAX_BYTES:
                 raise OSError("it is too large")
             return super().read(size)
 
+    check_size(archive, [archive], host)
     digests = {}
     try:
         with host.open(archive) as raw, tarfile.open(fileobj=Bounded(fileobj=raw), mode="r:") as tar:
             for count, member in enumerate(tar):
-                if count > _MAX_MEMBERS or member.size > MAX_UNPACKED:
+                if count > _MAX_MEMBERS or member.size > MAX_BYTES:
                     raise OSError("it is too large")
                 if member.isreg() and (content := tar.extractfile(member)):
                     name = os.path.normpath(member.name).partition("/")[2]

@@ -21,9 +21,8 @@ from cleanfw import (
     Unproven,
 )
 from cleanfw_adapters._downloaded import (
-    MAX_UNPACKED,
+    MAX_BYTES,
     difference,
-    latest_written,
     looks_edited,
     stream_sha256,
     tree_digests,
@@ -45,10 +44,9 @@ class Module(NamedTuple):
 
 def module_facts(root: str, host: Host) -> Iterator[Fact]:
     yield Namespace(root, "Go's module cache")
-    modules, origins = list(_modules(root, host)), Origins(root, host)
-    sampled = latest_written((module.archive for module in modules if module.archive), host)
-    for module in modules:
-        yield from _facts(module, origins, module.archive in sampled, host)
+    origins = Origins(root, host)
+    for module in _modules(root, host):
+        yield from _facts(module, origins, host)
 
 
 def _modules(root: str, host: Host) -> Iterator[Module]:
@@ -73,7 +71,7 @@ def _modules(root: str, host: Host) -> Iterator[Module]:
         )
 
 
-def _facts(module: Module, origins: Origins, is_sampled: bool, host: Host) -> Iterator[Fact]:
+def _facts(module: Module, origins: Origins, host: Host) -> Iterator[Fact]:
     def claim(path: str, *companions: str, recovery: Recovery = Recovery.DOWNLOAD, proven: bool) -> Claim:
         return Claim(
             path,
@@ -96,7 +94,8 @@ def _facts(module: Module, origins: Origins, is_sampled: bool, host: Host) -> It
         recorded = host.head(record, 256).strip()
         if not recorded.startswith(b"h1:"):
             raise IncompleteError("Go recorded no hash for it, so edits cannot be ruled out")
-        if archive and (is_sampled or host.removing(path)) and _h1(module, _zipped(module, host)) != recorded:
+        is_due = archive and (host.removing(path) or _is_newer(archive, record, host))
+        if is_due and _h1(module, _zipped(module, host)) != recorded:
             raise IncompleteError("its zip differs from the hash that Go recorded")
         edit = _unpacked_doubt(module, recorded, host) if unpacked else ""
         doubt = origins.doubt(module.identity.rpartition("@")[0], f"{module.stem}.zip")
@@ -116,10 +115,15 @@ def _facts(module: Module, origins: Origins, is_sampled: bool, host: Host) -> It
         yield Unproven(archive, doubt or "its unpacked copy stays, and is compared with it")
 
 
+def _is_newer(path: str, other: str, host: Host) -> bool:
+    ours, theirs = host.stat(path), host.stat(other)
+    return ours is None or theirs is None or ours.st_mtime_ns > theirs.st_mtime_ns
+
+
 def _unpacked_doubt(module: Module, recorded: bytes, host: Host) -> str:
     # Go's last step is to make the top folder read-only, which sets its ctime.
     folder, status = module.unpacked, host.stat(module.unpacked)
-    if status and not host.removing(folder) and not looks_edited(folder, status.st_ctime_ns, host):
+    if status and not host.removing(folder) and not looks_edited(folder, status.st_ctime_ns):
         return ""
     present = tree_digests(folder, host)
     if _h1(module, present) == recorded:
@@ -146,7 +150,7 @@ def _zipped(module: Module, host: Host) -> dict[str, str]:
                 raise ValueError("it is too large")
             archive = zipfile.ZipFile(raw)
             members = archive.infolist()
-            if sum(member.file_size for member in members) > MAX_UNPACKED:
+            if sum(member.file_size for member in members) > MAX_BYTES:
                 raise ValueError("it is too large")
             for member in members:
                 if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):

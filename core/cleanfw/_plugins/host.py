@@ -20,6 +20,7 @@ from cleanfw._system import files
 from cleanfw._system.programs import Output as Output
 
 MAX_READ = 64 << 20
+MAX_STREAM = 32 << 30
 MAX_ENTRIES = 5_000_000
 _ABSENT = (FileNotFoundError, NotADirectoryError)
 
@@ -139,11 +140,15 @@ class Host:
             return b""
 
     def open(self, path: StrPath) -> BinaryIO:
-        """A regular file, to hash or unpack as a stream."""
+        """A regular file, to hash or unpack as a stream, of at most `MAX_STREAM` bytes."""
         try:
-            return files.open_binary(os.fspath(path))
+            file = files.open_binary(os.fspath(path))
         except (OSError, ValueError) as error:
             raise _unreadable(path, error) from None
+        if os.fstat(file.fileno()).st_size > MAX_STREAM:
+            file.close()
+            raise IncompleteError(f"{path} is larger than {MAX_STREAM >> 30} GiB")
+        return file
 
     def read(self, path: StrPath, limit: int = MAX_READ, *, follow: bool = False) -> bytes:
         """All of a regular file of at most `limit` bytes."""

@@ -33,7 +33,6 @@ _BOOKKEEPING = r"[\w.-]+\.(lock|bin)|(gc|cache|file-access)\.properties"
 _ENTRY = r"(o_)?[0-9a-f]{30,40}(-[\w.-]+)?|(files|metadata|resources)-\d+\.\d+"
 _DOWNLOADS = "files-2.1"
 _ARTIFACT_DEPTH = 5  # group/name/version/SHA-1/file
-_MAX_ARTIFACT = 4 << 30
 
 
 def cleanfw_adapter() -> Adapter:
@@ -139,8 +138,6 @@ def _foreign_downloads(top: str, host: Host, *, thorough: bool) -> Iterator[str]
 
 def _is_as_downloaded(path: str, host: Host) -> bool:
     with host.open(path) as file:
-        if os.fstat(file.fileno()).st_size > _MAX_ARTIFACT:
-            return False
         digest = hashlib.sha1(usedforsecurity=False)
         while block := file.read(1 << 20):
             digest.update(block)

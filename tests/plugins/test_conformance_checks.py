@@ -183,8 +183,10 @@ def test_without_a_sample_the_files_that_it_asks_for_are_made_up(tmp_path):
 
 
 def test_markers_are_made_up_too(tmp_path):
-    plugin = adapter(lambda root: [Keep(root, root.read_text())], description={"markers": ("tool.lock",)})
-    assert "IsADirectoryError" in failures(checked(tmp_path, plugin)[1])["answers"]
+    plugin = adapter(
+        lambda root, host: [Keep(root, host.read_text(root))], description={"markers": ("tool.lock",)}
+    )
+    assert "tool.lock: Not a regular file" in failures(checked(tmp_path, plugin)[1])["answers"]
 
 
 def test_the_screen_hook_is_checked(tmp_path):

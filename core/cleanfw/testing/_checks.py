@@ -246,7 +246,7 @@ class _Checker:
                 with _damage.damaged(Path(folder), _damage.linked, self._home):
                     trial = self._bench.inspect(target, removing=True)
                 self._judge(trial, f"when {folder} is a link", "survives-damage")
-                if any(within(fact.path, folder) for fact in _disposable(trial.answer)):
+                if any(fact.path.startswith(f"{folder}/") for fact in _disposable(trial.answer)):
                     self.problems["in-roots"].append(f"it offers what lies behind a link at {folder}")
 
     def _add_foreign_file(self, path: str, target: Target) -> None:

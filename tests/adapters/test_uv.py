@@ -48,6 +48,7 @@ def test_the_cache_goes_and_what_was_installed_from_it_still_works(home):
 
     assert finding.hazards == {"destructive"}
     assert {path.name for path in home.path.glob(f"{CACHE}/*")} <= {".lock"}
+    assert not home.scan(".cache").findings
     assert home.run(home / "env/bin/alpha") == home.run(home / ".local/bin/beta") == "1\n"
     assert uv(home, "tool", "run", "gamma", cwd=".") == "1\n"
 

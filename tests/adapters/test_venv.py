@@ -108,6 +108,15 @@ def test_an_edit_through_another_link_is_named(home):
     assert_kept(home, MODULE)
 
 
+def test_an_edit_stands_out_among_files_that_a_cache_clean_touched(home, monkeypatch):
+    monkeypatch.setattr("cleanfw_adapters.venv.contents._SCAN_FILES", 1)
+    venv = uv_project(home, UV_LINK_MODE="hardlink")
+    edit(venv / MODULE)
+    uv(home, "cache", "clean", "--cache-dir", home / ".cache/uv")
+    (venv / "bin/alpha").chmod(0o700)
+    assert_kept(home, MODULE)
+
+
 def test_an_edit_that_no_time_gives_away_is_found_before_removal(home):
     venv = uv_project(home, UV_LINK_MODE="copy")
     edit(venv / MODULE, hide=True)

@@ -36,6 +36,8 @@ def inspect(root: str, host: Host, *, is_linked_to: bool) -> Iterator[Fact]:
         return  # the walk reports what it cannot read
     buckets = [entry.path for entry in entries if is_bucket(entry)]
     if not buckets:
+        if entries and all(map(_is_marker, entries)):
+            yield Namespace(root, "uv's empty cache")
         return
     foreign = [
         entry for entry in entries if not (is_bucket(entry) or is_temporary(entry) or _is_marker(entry))

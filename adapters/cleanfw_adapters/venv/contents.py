@@ -31,7 +31,10 @@ class Contents(NamedTuple):
 
 
 class _Suspect(NamedTuple):
-    looks_written: bool
+    """Sorts by how likely it is that the file was edited."""
+
+    looks_edited: bool
+    alone_and_touched: bool
     ctime: int
     path: str
     size: int
@@ -57,15 +60,15 @@ def account(environment: str, packages: list[Package], host: Host) -> Contents:
             continue
         digest, size, record = row
         is_touched = status.st_ctime_ns > record.st_ctime_ns
-        looks_written = status.st_mtime_ns > record.st_mtime_ns or (is_touched and status.st_nlink == 1)
+        looks_edited = status.st_mtime_ns > record.st_mtime_ns or size != str(status.st_size)
         if not is_file:
             found.linked.append(path[skip:])
         elif not digest:
             if _is_late(status, record):
                 found.changed.append(path[skip:])
-        elif thorough or is_touched or looks_written or size != str(status.st_size):
-            looks_written |= size != str(status.st_size)
-            suspects.append(_Suspect(looks_written, status.st_ctime_ns, path, status.st_size))
+        elif thorough or is_touched or looks_edited:
+            is_alone = is_touched and status.st_nlink == 1
+            suspects.append(_Suspect(looks_edited, is_alone, status.st_ctime_ns, path, status.st_size))
             digests[path] = digest
     for suspect in suspects if thorough else _likeliest(suspects):
         candidates = (digests[suspect.path], *shared.get(suspect.path, ()))

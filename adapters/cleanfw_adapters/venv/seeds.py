@@ -20,7 +20,7 @@ def inspect_seeds(root: str, host: Host) -> Iterator[Fact]:
         for entry in found
         if _IMAGE.fullmatch(entry.path, len(root)) and entry.is_dir(follow_symlinks=False)
     ]
-    if images:
+    if images or host.is_dir(f"{root}/py_info"):
         yield Namespace(root, "virtualenv's cache", linkable=True)
     for image in images:
         what = "a package that virtualenv unpacked for new environments"

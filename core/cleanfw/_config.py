@@ -1,6 +1,7 @@
 """Settings: the user's `config.toml`, and `managed.toml` beside it, which commands write."""
 
 import os
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
 from typing import Any
@@ -205,7 +206,10 @@ def keep_patterns(config: Config, user: User) -> list[str]:
     patterns = []
     for typed in config.keep:
         # Stray spaces or backslashes are more likely slips than part of a name, so both readings are kept.
-        for reading in dict.fromkeys((typed, typed.strip(), typed.strip().replace("\\", "/"))):
+        # The same goes for no-break spaces, and for accents, which macOS stores as separate characters.
+        slips = (typed.strip(), typed.strip().replace("\\", "/"), typed.strip().replace("\xa0", " "))
+        accents = (unicodedata.normalize(form, typed.strip()) for form in ("NFC", "NFD"))
+        for reading in dict.fromkeys((typed, *slips, *accents)):
             expanded = user.expand(reading)
             if not os.path.isabs(expanded):
                 patterns.append(os.path.normpath("/**/" + os.path.normpath(expanded).removeprefix("../")))

@@ -116,3 +116,12 @@ def test_a_keep_rule_holds_however_it_is_spelt(shop, rule):
     shop.built("out"), shop.built("other")
     shop.write(".config/cleanfw/config.toml", f"keep = ['{rule}']\n")
     assert statuses(shop.clean()) == {"other": "deleted"}
+
+
+@pytest.mark.parametrize(
+    ("rule", "name"), [("cafe\u0301", "caf\xe9"), ("caf\xe9", "cafe\u0301"), ("my\xa0app", "my app")]
+)
+def test_text_that_only_looks_the_same_is_understood(shop, rule, name):
+    out = shop.built(name)
+    shop.write(".config/cleanfw/config.toml", f"keep = ['~/work/{rule}']\ntrash-retention = '2\xa0weeks'\n")
+    shop.assert_verdict(out, "manual-only", because="is kept")

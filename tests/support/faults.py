@@ -3,6 +3,7 @@
 import ctypes
 import os
 import pickle
+import shutil
 import signal
 import subprocess
 import sys
@@ -54,10 +55,19 @@ class Workshop(Home):
     """A home with a `Producer`, and only those real adapters that need no package manager."""
 
     def __init__(self, path):
+        needs("git")
         self.producer = Producer()
         names = ("bytecode", "downloads", "git", "logs_locks", "trash")
         real = {name.replace("_", "-"): import_module(f"cleanfw_adapters.{name}") for name in names}
         super().__init__(path, adapters={"producer": self.producer, **real}, installed=False)
+        # Each survey reads every link on PATH, which would cost more than all the rest of a small scan.
+        programs = self.path.with_name(f"{self.path.name}-bin")
+        programs.mkdir()
+        (programs / "git").symlink_to(os.path.realpath(shutil.which("git")))
+        self.environ["PATH"] = str(programs)
+
+    def run(self, *argv, cwd=".", env=None):
+        return super().run(*argv, cwd=cwd, env={"PATH": os.environ["PATH"], **(env or {})})
 
     def built(self, name, files=("a.o", "sub/b.o", "sub/deep/c.o"), **proof):
         """A proven directory in `~/work`."""

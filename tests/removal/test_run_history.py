@@ -19,13 +19,10 @@ def test_history_shows_items_evidence_bytes_and_the_way_back(home):
     bytecode(home, "p")
     run = home.clean("p")
     shown = cleanfw(home, "history").stdout
-    for expected in (
-        run.id,
-        "~/p/__pycache__",
-        "freed",
-        "bytecode whose source",
-        "get back: Python recompiles",
-    ):
+    [outcome] = run.outcomes
+    told = (f"evidence: {outcome.evidence[0].detail}", f"get back: {outcome.restore}")
+    assert outcome.restore and outcome.freed_bytes
+    for expected in (run.id, "~/p/__pycache__", "freed", *told):
         assert expected in shown
     assert cleanfw_json(home, "history", run.id) == {"schema": 1, "runs": [run.to_json()]}
     assert "see: cleanfw history" in cleanfw(home, "history", "nonesuch", status=2).stderr

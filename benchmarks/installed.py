@@ -5,7 +5,7 @@ import sys
 from homes import commit, run, write
 
 NODE_PACKAGES = "vite@7 typescript@5 jest@29 esbuild"
-PYTHON_PACKAGES = "django numpy pytest mypy ruff"
+PYTHON_PACKAGES = "'django<6' 'numpy<2.4' pytest mypy ruff"
 CACHES = (
     ".npm/_cacache",
     ".local/share/pnpm/store",

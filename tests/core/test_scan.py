@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from cleanfw import Config, InputError
-from cleanfw._scanning import walk
+from cleanfw._scanning import listing
 from support.cli import COMMAND, cleanfw_json, without_capabilities
 from support.projects import age, bytecode, crate, python_repository, trashed
 from support.tools import needs, needs_root
@@ -153,16 +153,16 @@ def test_an_unreadable_folder_gives_a_warning_and_holds_what_holds_it(home):
 
 def test_entries_that_vanish_give_a_warning(home, monkeypatch):
     cache, file, folder = bytecode(home, "pkg"), home.write("busy/file"), home.write("busy/folder/a").parent
-    listed = walk.chunks
+    sum_up = listing._sum_up
 
-    def chunks(descriptor):
-        for chunk in listed(descriptor):
-            if "file" in [entry.name for entry in chunk]:
-                file.unlink()
-                folder.rename(home.path.with_name("away"))
-            yield chunk
+    def after_a_delay(entries, *rest):
+        entries = list(entries)
+        if "file" in [entry.name for entry in entries]:
+            file.unlink()
+            folder.rename(home.path.with_name("away"))
+        return sum_up(entries, *rest)
 
-    monkeypatch.setattr(walk, "chunks", chunks)
+    monkeypatch.setattr(listing, "_sum_up", after_a_delay)
     report = home.scan()
     assert recommended(report) == [cache]
     assert ["2 entries vanished" in warning for warning in report.warnings] == [True]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from operator import attrgetter
 
 from attrs import frozen
 
@@ -29,6 +30,7 @@ _FIRM = (Confidence.AUTHORITATIVE, Confidence.DOCUMENTED)
 _FROM_PRODUCER = (Provenance.MANAGER_METADATA, Provenance.MANAGER_QUERY, Provenance.DOCUMENTED_FORMAT)
 _SOFTWARE = (Category.BUILD, Category.DEPENDENCIES, Category.ENVIRONMENT)
 _HIDDEN_IN_ANY_HOME = re.compile(r"(/root|(/var)?/home/[^/]+)/\.[^/]+/")
+_spelling = attrgetter("adapter", "provenance", "confidence", "detail")
 _CATEGORY_ORDER = {category: position for position, category in enumerate(Category)}
 _NOTHING_KNOWN = Evidence(
     CORE, Provenance.PATH_HEURISTIC, Confidence.UNKNOWN, "no producer says what it is for"
@@ -96,13 +98,15 @@ def merge(path: str, statements: Iterable[Statement], places: Places, *, is_file
     if any(standing.is_source for standing in standings):
         category = Category.SOURCE
 
-    ranked = sorted(ruling.limits, key=lambda limit: (-CAUTION[limit[0]], _urgency(limit[1]), limit[1]))
+    ranked = sorted(
+        ruling.limits, key=lambda limit: (-CAUTION[limit[0]], _urgency(limit[1]), _spelling(limit[1]))
+    )
     verdict = ranked[0][0] if ranked else Verdict.RECOMMENDED if disposable else Verdict.MANUAL_ONLY
     reasons = [evidence for _, evidence in ranked]
     # With no owner, what the item looks like says more than why it is not recommended.
     leads = claim is None and verdict is Verdict.MANUAL_ONLY and not kept and lead is not _NOTHING_KNOWN
     ordered = [lead, *reasons] if leads else [*reasons, lead]
-    evidence = tuple(dict.fromkeys([*ordered, *sorted(ruling.support)]))
+    evidence = tuple(dict.fromkeys([*ordered, *sorted(ruling.support, key=_spelling)]))
     return Judgement(owner, category, verdict, ownership, evidence, claim, disposable, project, kept)
 
 
@@ -252,13 +256,17 @@ def _guess(
     ruling: Ruling, path: str, places: Places, named_like_source: bool
 ) -> tuple[str, Category, Evidence]:
     """Who spoke of an item that nobody owns, what it seems to be, and why."""
-    guesses = sorted(
-        (_CATEGORY_ORDER[fact.category], adapter == CORE, evidence_of(adapter, fact), fact.category)
+    guesses = [
+        (evidence_of(adapter, fact), fact.category)
         for adapter, fact, _ in ruling.stated(Candidate)
         if fact.path == path
+    ]
+    ruling.support.update(evidence for evidence, _ in guesses)
+    lead, category = min(
+        guesses,
+        key=lambda guess: (_CATEGORY_ORDER[guess[1]], guess[0].adapter == CORE, _spelling(guess[0])),
+        default=(_NOTHING_KNOWN, Category.UNCERTAIN_PURPOSE),
     )
-    ruling.support.update(guess[2] for guess in guesses)
-    lead, category = guesses[0][2:] if guesses else (_NOTHING_KNOWN, Category.UNCERTAIN_PURPOSE)
     if _is_document(path, places):
         return lead.adapter, Category.DOCUMENT, _IS_DOCUMENT
     if named_like_source and category is not Category.DOCUMENT:

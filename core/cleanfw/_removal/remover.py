@@ -10,7 +10,7 @@ from cleanfw._model.paths import as_prefix, lineage, parent, within
 from cleanfw._model.progress import Cancel
 from cleanfw._removal.aside import Part, put_back, set_aside, take_hold
 from cleanfw._removal.refusals import VANISHED, Cancelled, Changed, expecting
-from cleanfw._scanning.listing import Summary, Tally, chunks, file_summary, stat_each
+from cleanfw._scanning.listing import Summary, file_summary, list_directory
 from cleanfw._scanning.tree import Tree
 from cleanfw._system.files import LIST_DIRECTORY, closing, open_directory
 from cleanfw._system.mounts import mount_id
@@ -128,27 +128,11 @@ class Remover:
         """The files and folders of a directory that is still as it was proven."""
         if self._cancel and self._cancel():
             raise Cancelled
-        own, tally = os.fstat(descriptor), Tally()
-        files: list[str] = []
-        folders: list[str] = []
         if prefix not in self._proven.rows or mount_id(descriptor) != mount:
             raise Changed(prefix[:-1])
-        for chunk in chunks(descriptor):
-            folders += [entry.name for entry in chunk if entry.is_dir(follow_symlinks=False)]
-            entries, statuses = stat_each(
-                [entry for entry in chunk if not entry.is_dir(follow_symlinks=False)]
-            )
-            files += [entry.name for entry in entries]
-            if statuses:
-                tally.add(statuses)
-        then = Summary._make(self._proven.rows[prefix])
-        same = (own.st_dev, own.st_ino, own.st_mtime_ns, tally.shape) == (
-            then.device,
-            then.inode,
-            then.mtime,
-            then.shape,
-        )
-        if not same or (tally.links == then.file_links and tally.ctimes != then.file_ctimes):
+        own = os.fstat(descriptor)
+        row, files, folders, _ = list_directory(descriptor, own)
+        if not Summary._make(row).matches(Summary._make(self._proven.rows[prefix])):
             raise Changed(prefix[:-1])
         if own.st_mode & stat.S_IRWXU != stat.S_IRWXU:
             with suppress(OSError):

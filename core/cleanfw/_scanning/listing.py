@@ -1,16 +1,22 @@
-"""Summing up one directory: one `stat` an entry, and no Python code run per ordinary file."""
+"""Summing up one directory, with one `stat` an entry. Every scan spends most of its time here."""
 
 import os
 import stat
 from array import array
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
-CHUNK = 4096  # entries held at once, however large the directory
+LARGE = 10 << 20
+"""From this size on, something that no adapter knows is still listed."""
+_LARGE_BLOCKS = LARGE // 512
+_REGULAR, _NEXT_TYPE = stat.S_IFREG, stat.S_IFREG + 0o10000
+_identity = attrgetter("device", "inode", "mtime", "shape")
 
-_columns = attrgetter("st_ino", "st_size", "st_mtime_ns", "st_ctime_ns", "st_nlink", "st_blocks", "st_mode")
+Row = tuple[Any, ...]
+"""The fields of a `Summary`. A plain tuple is made, and crosses between processes, much faster."""
+Listing = tuple[Row, list[str], list[str], list[tuple[str, int]]]
+"""A row; the names of files; those of folders; and the unusual files' names and modes (0 if it vanished)."""
 
 
 class Summary(NamedTuple):
@@ -34,80 +40,88 @@ class Summary(NamedTuple):
     linked: bytes
     """(inode, link count, blocks) of each file that has several links, packed."""
 
+    def matches(self, then: "Summary") -> bool:
+        """Removing a hard link elsewhere changes a file's ctime, so those count only with equal links."""
+        if _identity(self) != _identity(then):
+            return False
+        return self.file_links != then.file_links or self.file_ctimes == then.file_ctimes
 
-class Tally:
-    """Adds up the files of one directory."""
 
-    __slots__ = ("blocks", "ctimes", "inodes", "linked", "links", "newest_ctime", "newest_mtime", "shape")
+class _Entry(Protocol):
+    @property
+    def name(self) -> str: ...
+    def is_dir(self, *, follow_symlinks: bool) -> bool: ...
+    def stat(self, *, follow_symlinks: bool) -> os.stat_result: ...
 
-    def __init__(self) -> None:
-        self.blocks = self.shape = self.ctimes = self.links = self.newest_mtime = self.newest_ctime = 0
-        self.inodes = array("Q")
-        self.linked = array("Q")
 
-    def add(self, statuses: list[os.stat_result]) -> tuple[tuple[int, ...], int]:
-        """Add some files. Returns their modes, and the blocks of those that have one link."""
-        inodes, sizes, mtimes, ctimes, links, blocks, modes = zip(*map(_columns, statuses), strict=False)
-        self.inodes.extend(inodes)
-        # Tuples of integers hash the same in every process, and a sum does not depend on listing order.
-        self.shape += sum(map(hash, zip(inodes, sizes, mtimes, modes, strict=False)))
-        self.ctimes += sum(ctimes)
-        self.newest_mtime = max(self.newest_mtime, max(mtimes))
-        self.newest_ctime = max(self.newest_ctime, max(ctimes))
-        link_count, total = sum(links), sum(blocks)
-        self.links += link_count
-        self.blocks += total
-        if link_count != len(links):
-            for shared in zip(inodes, links, blocks, strict=False):
-                if shared[1] > 1:
-                    self.linked.extend(shared)
-                    self.blocks -= shared[2]
-        return modes, total
+class _File(NamedTuple):
+    """A file whose `lstat` is known, as the only entry of a listing."""
 
-    def row(self, own: os.stat_result, own_blocks: int) -> tuple[int | bytes, ...]:
-        """The fields of a `Summary`. A plain tuple crosses between processes much faster."""
-        return (
-            own.st_ino,
-            own.st_dev,
-            own.st_uid,
-            self.blocks + own_blocks,
-            own.st_mtime_ns,
-            own.st_ctime_ns,
-            self.shape,
-            self.ctimes,
-            self.links,
-            self.newest_mtime,
-            self.newest_ctime,
-            self.inodes.tobytes(),
-            self.linked.tobytes(),
-        )
+    status: os.stat_result
+    name: str = ""
+
+    def is_dir(self, *, follow_symlinks: bool) -> bool:
+        return False
+
+    def stat(self, *, follow_symlinks: bool) -> os.stat_result:
+        return self.status
+
+
+def list_directory(descriptor: int, own: os.stat_result) -> Listing:
+    with os.scandir(descriptor) as entries:
+        return _sum_up(entries, own, own.st_blocks)
 
 
 def file_summary(status: os.stat_result) -> Summary:
-    tally = Tally()
-    tally.add([status])
-    return Summary._make(tally.row(status, 0))
+    return Summary._make(_sum_up([_File(status)], status, 0)[0])
 
 
-def chunks(descriptor: int) -> Iterator[list[os.DirEntry[str]]]:
-    with os.scandir(descriptor) as listing:
-        while chunk := list(islice(listing, CHUNK)):
-            yield chunk
-
-
-def stat_each(entries: list[os.DirEntry[str]]) -> tuple[list[os.DirEntry[str]], list[os.stat_result]]:
-    """The entries that still exist, and their `lstat`."""
-    try:
-        return entries, [entry.stat(follow_symlinks=False) for entry in entries]
-    except FileNotFoundError:
-        present = []
-        for entry in entries:
-            try:
-                entry.stat(follow_symlinks=False)
-            except FileNotFoundError:
-                continue
-            present.append(entry)
-        return present, [entry.stat(follow_symlinks=False) for entry in present]
+def _sum_up(entries: Iterable[_Entry], own: os.stat_result, blocks: int) -> Listing:
+    files, folders, unusual, inodes = [], [], [], []
+    linked: list[int] = []
+    shape = ctimes = links = newest_mtime = newest_ctime = 0
+    for entry in entries:
+        if entry.is_dir(follow_symlinks=False):
+            folders.append(entry.name)
+            continue
+        try:
+            status = entry.stat(follow_symlinks=False)
+        except FileNotFoundError:
+            unusual.append((entry.name, 0))
+            continue
+        inode, mode, mtime, ctime = status.st_ino, status.st_mode, status.st_mtime_ns, status.st_ctime_ns
+        files.append(entry.name)
+        inodes.append(inode)
+        # Tuples of integers hash the same in every process, and a sum does not depend on listing order.
+        shape += hash((inode, status.st_size, mtime, mode))
+        ctimes += ctime
+        links += status.st_nlink
+        if mtime > newest_mtime:
+            newest_mtime = mtime
+        if ctime > newest_ctime:
+            newest_ctime = ctime
+        if status.st_nlink > 1:
+            linked += (inode, status.st_nlink, status.st_blocks)
+        else:
+            blocks += status.st_blocks
+        if not _REGULAR <= mode < _NEXT_TYPE or status.st_blocks >= _LARGE_BLOCKS:
+            unusual.append((entry.name, mode))
+    row = (
+        own.st_ino,
+        own.st_dev,
+        own.st_uid,
+        blocks,
+        own.st_mtime_ns,
+        own.st_ctime_ns,
+        shape,
+        ctimes,
+        links,
+        newest_mtime,
+        newest_ctime,
+        array("Q", inodes).tobytes(),
+        array("Q", linked).tobytes() if linked else b"",
+    )
+    return row, files, folders, unusual
 
 
 def is_special(mode: int) -> bool:

@@ -1,8 +1,9 @@
 """The tables of marker names and name rules that the walker consults, once a directory."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from fnmatch import translate
+from functools import cached_property
 
 from cleanfw._model import remnants
 from cleanfw._model.catalogues import KEEP_MARKER, VCS_MARKERS
@@ -17,18 +18,23 @@ class Globs:
     def __init__(self, globs: Iterable[str]) -> None:
         globs = sorted(set(globs))
         literals = {max(_WILD.split(glob.lower()), key=len) for glob in globs}
-        self._hints = tuple(
-            one for one in literals if not any(other != one and other in one for other in literals)
-        )
-        expression = "|".join(rf"{translate(glob)}|{re.escape(glob)}\Z" for glob in globs)
-        self.match = re.compile(expression or "(?!)", re.IGNORECASE).match
+        hints = [one for one in literals if not any(other != one and other in one for other in literals)]
+        self.may_match = re.compile("|".join(map(re.escape, sorted(hints))) if globs else "(?!)").search
+        """Whether a lower-case name, or many of them joined, holds the fixed part of any glob."""
+        self._globs = globs
 
-    def among(self, names: Sequence[str], lowered: str) -> list[str]:
-        """Those of `names` that match. `lowered` is all of them in one lower-case string."""
-        for hint in self._hints:
-            if hint in lowered:
-                return list(filter(self.match, names))
-        return []
+    @cached_property
+    def _exact(self) -> re.Pattern[str]:
+        return re.compile(
+            "|".join(rf"{translate(glob)}|{re.escape(glob)}\Z" for glob in self._globs), re.IGNORECASE
+        )
+
+    def match(self, name: str) -> bool:
+        return bool(self.may_match(name.lower()) and self._exact.match(name))
+
+    def among(self, names: Iterable[str]) -> list[str]:
+        may_match = self.may_match
+        return [name for name in names if may_match(name.lower()) and self._exact.match(name)]
 
 
 class NameTable:

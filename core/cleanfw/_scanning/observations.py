@@ -9,12 +9,11 @@ from cleanfw._model.statements import Observation, Statement
 from cleanfw._model.text import counted
 from cleanfw._model.vocabulary import Confidence, Provenance, Verdict
 from cleanfw._scanning import tree
-from cleanfw._scanning.listing import is_special
+from cleanfw._scanning.listing import Row, is_special
 from cleanfw._scanning.processes import Snapshot
 from cleanfw._scanning.sightings import keep_fact
 from cleanfw._scanning.surroundings import Surroundings
 from cleanfw._scanning.survey import Survey
-from cleanfw._scanning.tree import Row
 from cleanfw._system.mounts import Mounts
 
 PROCESS = Provenance.PROCESS_OBSERVATION

@@ -12,13 +12,13 @@ from cleanfw._model.vocabulary import Verdict
 from cleanfw._scanning import tree
 from cleanfw._scanning.assess import Assessor, lost_vetoes, places_of
 from cleanfw._scanning.items import Item, needed_by, size_of
+from cleanfw._scanning.listing import LARGE
 from cleanfw._scanning.measure import measure
 from cleanfw._scanning.observations import PROCESS, blind_spot
 from cleanfw._scanning.report import Report, Workings
 from cleanfw._scanning.subjects import Subjects, ignored_fact
 from cleanfw._scanning.surroundings import Surroundings
 from cleanfw._scanning.survey import RECENT, Survey
-from cleanfw._scanning.walk import LARGE
 from cleanfw._scanning.warnings import warnings_of
 
 SAMPLE_GAP = 1.0

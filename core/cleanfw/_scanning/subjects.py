@@ -11,8 +11,8 @@ from cleanfw._model.statements import CORE, Repository, Root
 from cleanfw._model.vcs import listed
 from cleanfw._model.vocabulary import Category, Confidence, Provenance
 from cleanfw._scanning import tree
+from cleanfw._scanning.listing import LARGE
 from cleanfw._scanning.survey import Survey
-from cleanfw._scanning.walk import LARGE
 
 _LOGS = (Category.LOG, Category.ROTATED_LOG)
 

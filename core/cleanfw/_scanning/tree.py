@@ -10,10 +10,8 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from cleanfw._model.paths import as_prefix, span
-from cleanfw._scanning.listing import Summary, file_summary
+from cleanfw._scanning.listing import Row, Summary, file_summary
 from cleanfw._system.files import lstat
-
-Row = tuple[Any, ...]
 
 
 def _column(name: str) -> "itemgetter[Any]":

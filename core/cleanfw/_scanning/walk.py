@@ -3,21 +3,16 @@
 import os
 import stat
 from collections.abc import Container
-from typing import Any
 
 from attrs import Factory, define
 
 from cleanfw._model.paths import as_prefix
-from cleanfw._scanning.listing import Tally, chunks, stat_each
+from cleanfw._scanning.listing import Row, list_directory
 from cleanfw._scanning.names import BARE_MARKER, NameTable
 from cleanfw._system.files import LIST_DIRECTORY, open_directory
 
-LARGE = 10 << 20
-"""From this size on, something that no adapter knows is still listed."""
 MAX_PATH = 65_536
 _OPEN_LEVELS = 32
-_LARGE_BLOCKS = LARGE // 512
-_REGULAR, _NEXT_TYPE = stat.S_IFREG, stat.S_IFREG + 0o10000
 
 Group = tuple[str, list[str]]
 """A directory, and the names of subdirectories in it that are still to be walked."""
@@ -27,7 +22,7 @@ Group = tuple[str, list[str]]
 class Walked:
     """What one call saw. Directories are keyed by their path with a trailing slash."""
 
-    rows: dict[str, tuple[Any, ...]] = Factory(dict)
+    rows: dict[str, Row] = Factory(dict)
     markers: list[tuple[str, bool]] = Factory(list)
     """Each marker's path, and whether it is a directory."""
     matches: list[str] = Factory(list)
@@ -90,7 +85,7 @@ class _Walker:
                 self.failed(path, error)
                 continue
             try:
-                below = as_prefix(path)
+                below = path + "/" if name else path
                 if subdirectories := self._list(descriptor, below):
                     self.descend(descriptor, below, subdirectories, level + 1)
             except OSError as error:
@@ -100,43 +95,26 @@ class _Walker:
 
     def _list(self, descriptor: int, prefix: str) -> list[str]:
         seen, table = self.seen, self._table
-        own = os.fstat(descriptor)
-        tally = Tally()
-        subdirectories: list[str] = []
-        for chunk in chunks(descriptor):
-            seen.entries += len(chunk)
-            names = [entry.name for entry in chunk]
-            folders = [entry.name for entry in chunk if entry.is_dir(follow_symlinks=False)]
-            if not table.markers.isdisjoint(names):
-                for name in table.markers.intersection(names):
-                    if name != BARE_MARKER or "/.git/" not in prefix:
-                        seen.markers.append((prefix + name, name in folders))
-            for name in table.globs.among(names, "/".join(names).lower()):
-                seen.matches.append(prefix + name)
-            if folders:
-                subdirectories += folders
-                chunk = [entry for entry in chunk if not entry.is_dir(follow_symlinks=False)]
-            files, statuses = stat_each(chunk)
-            if len(files) != len(chunk):
-                seen.vanished += [prefix + entry.name for entry in chunk if entry not in files]
-            if statuses:
-                modes, blocks = tally.add(statuses)
-                if blocks >= _LARGE_BLOCKS or min(modes) < _REGULAR or max(modes) >= _NEXT_TYPE:
-                    self._note_unusual(descriptor, prefix, files, statuses)
-        seen.rows[prefix] = tally.row(own, own.st_blocks)
-        return subdirectories
+        seen.rows[prefix], files, folders, unusual = list_directory(descriptor, os.fstat(descriptor))
+        names = files + folders if folders else files
+        seen.entries += len(names)
+        if not table.markers.isdisjoint(names):
+            for name in table.markers.intersection(names):
+                if name != BARE_MARKER or "/.git/" not in prefix:
+                    seen.markers.append((prefix + name, name in folders))
+        if table.globs.may_match("/".join(names).lower()):
+            seen.matches += [prefix + name for name in table.globs.among(names)]
+        for name, mode in unusual:
+            self._note(descriptor, prefix + name, name, mode)
+        return folders
 
-    def _note_unusual(
-        self, descriptor: int, prefix: str, files: list[os.DirEntry[str]], statuses: list[os.stat_result]
-    ) -> None:
-        for entry, status in zip(files, statuses, strict=True):
-            if stat.S_ISREG(status.st_mode):
-                if status.st_blocks >= _LARGE_BLOCKS:
-                    self.seen.large.append(prefix + entry.name)
-            elif stat.S_ISLNK(status.st_mode):
-                try:
-                    self.seen.links.append((prefix + entry.name, os.readlink(entry.name, dir_fd=descriptor)))
-                except OSError:
-                    self.seen.vanished.append(prefix + entry.name)
-            else:
-                self.seen.specials.append(prefix + entry.name)
+    def _note(self, descriptor: int, path: str, name: str, mode: int) -> None:
+        if stat.S_ISREG(mode):
+            self.seen.large.append(path)
+        elif stat.S_ISLNK(mode):
+            try:
+                self.seen.links.append((path, os.readlink(name, dir_fd=descriptor)))
+            except OSError:
+                self.seen.vanished.append(path)
+        else:
+            (self.seen.specials if mode else self.seen.vanished).append(path)

@@ -1,12 +1,7 @@
-from importlib.metadata import entry_points
-
-from cleanfw_adapters import poetry as adapter
 from support.python_index import index, poetry, poetry_project
 
 
 def test_the_cache_goes_and_poetrys_own_environment_stays(home):
-    if "poetry" not in entry_points(group="cleanfw").names:
-        home.adapters["poetry"] = adapter
     with index(home) as address:
         poetry_project(home, address, in_project=False)
         cache = home / ".cache/pypoetry"

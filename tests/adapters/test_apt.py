@@ -201,8 +201,10 @@ def test_autoremove_fails_cleanly_while_dpkg_is_busy(home, orphaned):
 def test_without_privileges_the_findings_say_what_to_do(home, orphaned):
     for folder in (orphaned.archives, orphaned.path / "var/lib/dpkg"):
         folder.chmod(0o555)
-    found = cleanfw_json(home, "scan", orphaned.path, prefix=without_capabilities())["findings"]
-    ours = [finding for finding in found if finding["adapter"] == "apt"]
+    (orphaned.archives / "partial").chmod(0)
+    report = cleanfw_json(home, "scan", orphaned.path, prefix=without_capabilities())
+    assert not any("partial" in warning for warning in report["warnings"])
+    ours = [finding for finding in report["findings"] if finding["adapter"] == "apt"]
     assert {finding["category"] for finding in ours} == {"cache", "package"}
     assert all(one["verdict"] == "manual-only" and "sudo" in one["evidence"][0]["detail"] for one in ours)
     done = cleanfw(home, "remove", "--packages", "apt", "--yes", prefix=without_capabilities(), status=1)

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from cleanfw._model.catalogues import BARE_GIT, GIT
-from cleanfw._model.facts import Claim, Gap
+from cleanfw._model.facts import Claim, Gap, Namespace
 from cleanfw._model.paths import nearest, parent, within
-from cleanfw._model.statements import Repository
+from cleanfw._model.statements import CORE, Repository
 from cleanfw._model.text import counted
 from cleanfw._scanning.assess import document_roots, lost_vetoes
 from cleanfw._scanning.survey import Survey
@@ -19,9 +19,18 @@ def warnings_of(survey: Survey, scope: Collection[str]) -> list[str]:
         return nearest(path, scope) is not None or any(within(top, path) for top in scope)
 
     claimed = {fact.path for _, fact, _ in survey.statements if isinstance(fact, Claim)}
+    spaces = {fact.path for _, fact, _ in survey.statements if isinstance(fact, Namespace)}
+    # A manager's private folder, such as apt's `partial`, is blocked whatever it holds.
+    private = {
+        path
+        for path, _ in survey.seen.unreadable
+        if nearest(parent(path), spaces) and not nearest(path, claimed)
+    }
     kinds: dict[str, set[str]] = defaultdict(set)
     for adapter, fact, _ in survey.statements:
         if isinstance(fact, Gap) and in_scope(fact.path):
+            if adapter == CORE and fact.path in private:
+                continue
             named = fact.path in fact.detail
             kinds[adapter].add(fact.detail if named else f"{fact.path}: {fact.detail}")
         elif isinstance(fact, Repository) and in_scope(fact.path) and not nearest(fact.path, claimed):

@@ -15,6 +15,9 @@ project(p C)
 include(FetchContent)
 FetchContent_Declare(dep URL ${CMAKE_SOURCE_DIR}/dep.tar)
 FetchContent_MakeAvailable(dep)
+include(ExternalProject)
+ExternalProject_Add(prebuilt URL ${CMAKE_SOURCE_DIR}/dep.tar SOURCE_DIR prebuilt
+  CONFIGURE_COMMAND "" BUILD_COMMAND "" INSTALL_COMMAND "" BUILD_BYPRODUCTS prebuilt/vendor.lib)
 add_custom_command(OUTPUT made.c COMMAND cp ${CMAKE_SOURCE_DIR}/made.in made.c)
 add_library(made SHARED made.c)
 set_target_properties(made PROPERTIES VERSION 1.2 SOVERSION 1)
@@ -29,6 +32,7 @@ def cmake_project(home, generator="Ninja", tree="p/build"):
     needs("cmake", "cc", "ninja", "make")
     home.write("dep/CMakeLists.txt", "add_library(dep STATIC dep.c)\n")
     home.write("dep/dep.c", "int dep = 1;\n")
+    home.write("dep/vendor.lib", "!<arch>\n")
     sources = {
         "CMakeLists.txt": CMAKE_LISTS,
         "main.c": MAIN,
@@ -58,6 +62,7 @@ def test_compiled_files_go_while_edits_settings_and_the_users_files_stay(home, g
     home.write(tree / "made.c", "int made = 3;\n")
     mine = [home.write(tree / "results/run.csv"), home.write(tree / "CMakeFiles/app.dir/mine.o")]
     mine.append(shutil.copy(tree / "app", tree / "app-v1"))
+    mine.append(tree / "prebuilt/vendor.lib")
     assert len(compiled(tree)) == 6
     home.assert_verdict(tree, "recommended")
 

@@ -16,7 +16,7 @@ from cleanfw_adapters.frameworks.sparing import all_but, folders_of
 
 _CACHE = "CMakeCache.txt"
 _SETTING = re.compile(r"^(CMAKE_(?:CACHEFILE_DIR|HOME_DIRECTORY|GENERATOR)):INTERNAL=(.*?)\r?$", re.MULTILINE)
-_NINJA_OUTPUT = re.compile(r"^\d+\t\d+\t\d+\t([^\t\n]+)\t", re.MULTILINE)
+_NINJA_OUTPUT = re.compile(r"^\d+\t\d+\t\d+\t([^\t\n]+)\t(\w+)", re.MULTILINE)
 _CLEANED = re.compile(r'^  "([^"\n]+)"$', re.MULTILINE)
 _OBJECTS = (".o", ".obj", ".gch", ".pch")
 _BINARIES = (b"\x7fELF", b"!<ar", b"!<th")
@@ -29,12 +29,12 @@ def cmake_facts(tree: str, host: Host) -> Iterator[Fact]:
         return
     generator = settings.get("CMAKE_GENERATOR", "")
     if generator.startswith("Ninja"):
-        outputs = _NINJA_OUTPUT.findall(os.fsdecode(host.read(f"{tree}/.ninja_log", _MAX_LOG)))
+        going = _built_by_ninja(tree, host)
     elif generator == "Unix Makefiles":
-        outputs = list(_make_outputs(tree, settings["CMAKE_CACHEFILE_DIR"], host))
+        going = _compiled(set(_make_outputs(tree, settings["CMAKE_CACHEFILE_DIR"], host)), tree, host)
     else:
         return
-    if not (going := _compiled({os.path.normpath(os.path.join(tree, name)) for name in outputs}, tree, host)):
+    if not going:
         return
     spare = all_but(going, tree, host)
     yield from _offer(tree, tree, spare=spare, divisible=True)
@@ -62,14 +62,24 @@ def _can_be_rebuilt(tree: str, settings: dict[str, str], host: Host) -> bool:
     )
 
 
+def _built_by_ninja(tree: str, host: Host) -> set[str]:
+    log = os.fsdecode(host.read(f"{tree}/.ninja_log", _MAX_LOG))
+    commands = {os.path.normpath(os.path.join(tree, name)): key for name, key in _NINJA_OUTPUT.findall(log)}
+    compiled = _compiled(set(commands), tree, host)
+    # A step that also leaves a stamp may only have unpacked its library, and would not do so again.
+    custom = {key for path, key in commands.items() if path not in compiled}
+    return {path for path in compiled if commands[path] not in custom}
+
+
 def _make_outputs(tree: str, configured_as: str, host: Host) -> Iterator[str]:
-    """What `make clean` removes: each target has a script that lists it."""
+    """What `make clean` removes of the targets that are compiled here. Each has a script that lists it."""
     for target in set(os.fsdecode(host.read(f"{tree}/CMakeFiles/TargetDirectories.txt")).splitlines()):
         if target.startswith(f"{configured_as}/"):
             target = tree + target[len(configured_as) :]
-            if host.is_file(script := f"{target}/cmake_clean.cmake"):
+            is_compiled = host.is_file(f"{target}/flags.make")  # custom targets have none
+            if is_compiled and host.is_file(script := f"{target}/cmake_clean.cmake"):
                 names = _CLEANED.findall(os.fsdecode(host.read(script)))
-                yield from (os.path.join(target, "../..", name) for name in names)
+                yield from (os.path.normpath(os.path.join(target, "../..", name)) for name in names)
 
 
 def _compiled(outputs: set[str], tree: str, host: Host) -> set[str]:

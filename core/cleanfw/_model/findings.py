@@ -12,7 +12,7 @@ from cleanfw._model.text import replaced
 from cleanfw._model.vocabulary import Category, Confidence, Hazard, Ownership, Provenance, Recovery, Verdict
 
 
-@frozen
+@frozen(cache_hash=True)
 class Evidence:
     """One thing that is known about an item, and how."""
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import TypeVar
 
 from attrs import frozen
@@ -61,5 +62,9 @@ class Ruling:
         self.limits.add((verdict, Evidence(adapter, provenance, confidence, detail)))
 
 
+# Thousands of findings have the same few pieces of evidence.
+_shared_evidence = lru_cache(maxsize=256)(Evidence)
+
+
 def evidence_of(adapter: str, fact: Fact) -> Evidence:
-    return Evidence(adapter, fact.provenance, fact.confidence, fact.detail)
+    return _shared_evidence(adapter, fact.provenance, fact.confidence, fact.detail)

@@ -3,6 +3,8 @@
 import os
 import stat
 from datetime import UTC, datetime
+from functools import lru_cache
+from itertools import count
 from pathlib import Path
 
 from attrs import evolve
@@ -24,6 +26,8 @@ from cleanfw._scanning.survey import Survey
 from cleanfw._scanning.watermarks import was_added_to
 
 _LAST_SECOND = 253402000000  # in the year 9999
+_BETWEEN_CHECK_INS = 500
+_project_path = lru_cache(maxsize=256)(Path)
 
 
 def document_roots(context: Context) -> tuple[list[str], list[str]]:
@@ -69,7 +73,7 @@ class Assessor:
     """Judges any path that the survey covered."""
 
     def __init__(self, survey: Survey, surroundings: Surroundings) -> None:
-        self._tree = survey.tree
+        self._tree, self._check_in, self._judged = survey.tree, survey.check_in, count(1)
         self._places = places_of(survey.context)
         self._observer = Observer(survey, surroundings)
         statements = [*survey.statements, *lost_vetoes(survey)]
@@ -80,6 +84,8 @@ class Assessor:
         self._index = FactIndex(statements)
 
     def item(self, path: str, *also: Fact) -> Item:
+        if not next(self._judged) % _BETWEEN_CHECK_INS:
+            self._check_in()
         stated = self._index.about(path)
         claims = [fact for _, fact, _ in stated if isinstance(fact, Claim) and fact.path == path]
         parts = (path, *sorted({companion for claim in claims for companion in claim.companions}))
@@ -147,7 +153,7 @@ def _finding(path: str, judged: Judgement, size: tree.Size, newest: float) -> Fi
         restore=claim.restore if claim else "",
         recovery=claim.recovery if claim else Recovery.NONE,
         last_used=datetime.fromtimestamp(min(newest, _LAST_SECOND), UTC) if newest > 0 else None,
-        project=Path(project.path) if project else None,
+        project=_project_path(project.path) if project else None,
         identity=claim.identity if claim else "",
         companions=tuple(map(Path, claim.companions)) if claim else (),
         hazards=command.hazards if command else frozenset(),

@@ -45,6 +45,7 @@ class Observer:
         self._mounts = survey.context.mounts
         self._users = Users(survey.processes, self._mounts)
         self._specials = sorted(survey.seen.specials)
+        self._links_into_stores: dict[str, str | None] = {}
         self._no_reference = "no reference observed" + (
             f"; the observation is incomplete: {blind}" if (blind := blind_spot(survey)) else ""
         )
@@ -101,7 +102,9 @@ class Observer:
         for space in spaces:
             if not space.linkable:
                 continue
-            if source := links.into(space.path, [space.path], or_at=False):
+            if space.path not in self._links_into_stores:
+                self._links_into_stores[space.path] = links.into(space.path, [space.path], or_at=False)
+            if source := self._links_into_stores[space.path]:
                 yield Observation(path, f"{source} points into this store")
             if not self._surroundings.home_searched:
                 yield Observation(

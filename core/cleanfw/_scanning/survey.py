@@ -108,6 +108,13 @@ class Survey:
                 self._submit(Job(SCREEN, name, tuple(paths), self._timeout))
         self._finish()
 
+    def check_in(self) -> None:
+        """Report progress, and stop if the caller asks."""
+        if self._progress:
+            self._progress(Progress("scanning", self.seen.entries))
+        if self._cancel and self._cancel():
+            raise CancelledError("the scan was cancelled")
+
     def covers(self, path: str) -> bool:
         return nearest(path, self.covered) is not None
 
@@ -157,12 +164,10 @@ class Survey:
 
     def _finish(self) -> None:
         while self._submit_inspections():
-            if self._cancel and self._cancel():
-                raise CancelledError("the scan was cancelled")
+            self.check_in()
             for job, result in self._pool.collect():
                 self._receive(job, result)
-            if self._progress:
-                self._progress(Progress("scanning", self.seen.entries))
+        self.check_in()
 
     def _submit_inspections(self) -> bool:
         """Hand the hits that are ready to the pool, and say whether it has anything left to do."""

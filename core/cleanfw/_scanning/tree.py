@@ -19,7 +19,7 @@ def _column(name: str) -> "itemgetter[Any]":
 
 
 _inode, _device, _blocks, _mtime, _ctime = map(_column, ("inode", "device", "blocks", "mtime", "ctime"))
-_shape, _ctimes, _links = map(_column, ("shape", "file_ctimes", "file_links"))
+_owner, _shape, _ctimes, _links = map(_column, ("owner", "shape", "file_ctimes", "file_links"))
 _newest_mtime, _newest_ctime, _inodes, _linked = map(
     _column, ("newest_mtime", "newest_ctime", "inodes", "linked")
 )
@@ -34,12 +34,14 @@ class Tree:
     def __init__(self) -> None:
         self.rows: dict[str, Row] = {}
         self._sorted: list[str] = []
+        self._sorted_rows: list[Row] = []
         self._statuses: dict[str, os.stat_result | None] = {}
 
     @property
     def prefixes(self) -> list[str]:
         if len(self._sorted) != len(self.rows):
             self._sorted = sorted(self.rows)
+            self._sorted_rows = list(map(self.rows.__getitem__, self._sorted))
         return self._sorted
 
     def has_directory(self, path: str) -> bool:
@@ -63,10 +65,15 @@ class Tree:
         rows: list[Row] = []
         for path in paths:
             if as_prefix(path) in self.rows:
-                rows += map(self.rows.__getitem__, self.directories(path))
+                rows += self._rows_below(path)
             elif (status := self.status(path)) and not stat.S_ISDIR(status.st_mode):
                 rows.append(file_summary(status))
         return rows
+
+    def _rows_below(self, path: str) -> list[Row]:
+        prefixes = self.prefixes
+        found = span(prefixes, as_prefix(path))
+        return self._sorted_rows[found.start : found.stop]
 
     def fingerprint(self, paths: Iterable[str]) -> str:
         """A digest of the trees at `paths`, in three fields. Compare two with `unchanged`."""
@@ -91,8 +98,10 @@ def unchanged(before: str, after: str) -> bool:
 def size(rows: list[Row], without: list[Row] | None = None) -> Size:
     """The space in `rows`, less the part of them that is in `without`."""
     blocks = sum(map(_blocks, rows)) - sum(map(_blocks, without or ()))
+    if not has_hard_links(rows):
+        return Size(max(blocks, 0) * 512, max(blocks, 0) * 512)
     linked = _count_links(rows)
-    if without and linked:
+    if without:
         linked -= _count_links(without)
     shared = freed = 0
     for (_, _, links, file_blocks), seen in linked.items():
@@ -140,7 +149,7 @@ def inodes_among(rows: list[Row], wanted: frozenset[int]) -> frozenset[int]:
 
 
 def owners(rows: list[Row]) -> set[int]:
-    return set(map(_column("owner"), rows))
+    return set(map(_owner, rows))
 
 
 def file_count(rows: list[Row]) -> int:

@@ -12,11 +12,11 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from cleanfw import Config, InputError, Plan
-from cleanfw._cli import run_view
 from cleanfw._config import keep_patterns
 from cleanfw._model.keep import KeepRules
 from cleanfw._scanning.names import NameTable
 from cleanfw._system.user import User
+from cleanfw._views import run_view
 from support.mutations import mutated
 
 SAMPLES = Path(__file__).parents[1] / "removal/schema-1"

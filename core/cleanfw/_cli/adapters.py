@@ -8,12 +8,12 @@ from attrs import evolve
 
 from cleanfw._cleaner import Cleaner
 from cleanfw._cli import options, terminal
-from cleanfw._cli.layout import bold, dim, fit, quoted, tilde, wrapped
 from cleanfw._config import Config, change_list, config_path
 from cleanfw._model.errors import IncompleteError, InputError
 from cleanfw._model.text import printable, replaced
 from cleanfw._plugins.registry import AdapterInfo
 from cleanfw._system.user import User
+from cleanfw._views.layout import bold, dim, fit, quoted, tilde, wrapped
 
 SCHEMA = 1
 _COLOURS = {"active": "green", "untrusted": "yellow", "broken": "red"}

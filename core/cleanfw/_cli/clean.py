@@ -10,9 +10,7 @@ import click
 from cleanfw._cleaner import Cleaner
 from cleanfw._cli import options, terminal
 from cleanfw._cli.freeing import Target, joined
-from cleanfw._cli.layout import bold, fit, quoted, tilde, wrapped
 from cleanfw._cli.removing import carry_out, conclude
-from cleanfw._cli.report_view import ReportView
 from cleanfw._model.errors import InputError, RefusedError
 from cleanfw._model.findings import Finding
 from cleanfw._model.text import counted
@@ -21,6 +19,8 @@ from cleanfw._removal.outcomes import Run
 from cleanfw._removal.plan import Plan
 from cleanfw._scanning.report import Report
 from cleanfw._system.user import User
+from cleanfw._views.layout import bold, fit, quoted, tilde, wrapped
+from cleanfw._views.report_view import ReportView
 
 free_option = click.option(
     "--free", type=options.SIZE, help="Stop once the disk has this much free, like 20G."

@@ -7,7 +7,6 @@ import click
 import tomli_w
 
 from cleanfw._cli import options, terminal
-from cleanfw._cli.layout import dim
 from cleanfw._config import (
     TEMPLATE,
     Config,
@@ -20,6 +19,7 @@ from cleanfw._config import (
 from cleanfw._model.errors import InputError
 from cleanfw._model.text import printable, replaced
 from cleanfw._system.user import User
+from cleanfw._views.layout import dim
 
 
 @click.group(invoke_without_command=True)

@@ -10,10 +10,10 @@ import click
 
 from cleanfw._cleaner import Cleaner
 from cleanfw._cli import terminal
-from cleanfw._cli.layout import dim, wrapped
 from cleanfw._config import Config
 from cleanfw._model.errors import InputError
 from cleanfw._model.text import printable
+from cleanfw._views.layout import dim, wrapped
 from cleanfw.testing import Check, Home, check_adapter
 
 MAX_SAMPLE_BYTES = 1 << 30

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from attrs import evolve
 
-from cleanfw._cli.layout import tilde
 from cleanfw._model.findings import Finding
 from cleanfw._model.units import format_size
 from cleanfw._removal.outcomes import Run
 from cleanfw._removal.plan import PlanItem
 from cleanfw._scanning.report import Report
 from cleanfw._system.disks import Disks, free_bytes
+from cleanfw._views.layout import tilde
 
 
 class Target:

@@ -3,11 +3,12 @@
 import click
 
 from cleanfw._cleaner import Cleaner
-from cleanfw._cli import options, run_view, terminal
-from cleanfw._cli.layout import bold, dim, wrapped
+from cleanfw._cli import options, terminal
 from cleanfw._cli.removing import conclude
 from cleanfw._config import Config
 from cleanfw._removal.outcomes import SCHEMA, Run
+from cleanfw._views import run_view
+from cleanfw._views.layout import bold, dim, wrapped
 
 _ITEMS_A_RUN = 3
 

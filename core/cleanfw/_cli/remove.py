@@ -6,12 +6,12 @@ import click
 
 from cleanfw._cleaner import Cleaner
 from cleanfw._cli import options, terminal
-from cleanfw._cli.layout import dim, sentence, tilde, wrapped
 from cleanfw._cli.removing import carry_out, conclude, stopping_gently
 from cleanfw._model.errors import InputError, RefusedError
 from cleanfw._model.text import counted, printable
 from cleanfw._model.units import format_size
 from cleanfw._removal.plan import Plan
+from cleanfw._views.layout import dim, sentence, tilde, wrapped
 
 
 @click.command()

@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from cleanfw._cleaner import Cleaner
-from cleanfw._cli import run_view, terminal
+from cleanfw._cli import terminal
 from cleanfw._model.errors import CancelledError
 from cleanfw._model.progress import Cancel
 from cleanfw._removal.outcomes import Run
 from cleanfw._removal.plan import Plan, PlanItem
 from cleanfw._scanning.report import Report
+from cleanfw._views import run_view
 
 _STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 

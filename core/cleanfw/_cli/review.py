@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 import click
 
-from cleanfw._cli import options, run_view, terminal
+from cleanfw._cli import options, terminal
 from cleanfw._model.errors import CancelledError, InputError
+from cleanfw._views import run_view
 
 
 @click.command()

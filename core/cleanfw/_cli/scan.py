@@ -7,13 +7,13 @@ from pathlib import Path
 import click
 
 from cleanfw._cli import options, terminal
-from cleanfw._cli.layout import bold, dim, quoted, wrapped
-from cleanfw._cli.report_view import ReportView
 from cleanfw._model.findings import Finding
 from cleanfw._model.text import counted
 from cleanfw._model.units import format_duration, format_size
 from cleanfw._model.vocabulary import Category, Verdict
 from cleanfw._scanning.report import SCHEMA, Report
+from cleanfw._views.layout import bold, dim, quoted, wrapped
+from cleanfw._views.report_view import ReportView
 
 _TO_REVIEW = 4
 

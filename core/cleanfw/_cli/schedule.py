@@ -13,7 +13,6 @@ import click
 
 from cleanfw._cli import options, terminal
 from cleanfw._cli.clean import free_option
-from cleanfw._cli.layout import tilde, wrapped
 from cleanfw._config import write_settings
 from cleanfw._model import schedule as texts
 from cleanfw._model.errors import InputError, RefusedError
@@ -22,6 +21,7 @@ from cleanfw._model.schedule import SERVICE, TIMER, Job
 from cleanfw._model.units import exact_size, format_duration, format_size
 from cleanfw._system.files import read_bounded
 from cleanfw._system.user import User
+from cleanfw._views.layout import tilde, wrapped
 
 DEFAULT_AGE = timedelta(days=30)
 _MAX_UNIT = 1 << 20

@@ -13,12 +13,12 @@ from textual.app import App
 from textual.binding import Binding, BindingType
 
 from cleanfw import CancelledError, Cleaner, CleanfwError, Progress, Run, Status
-from cleanfw._cli.layout import fit, quoted, sentence, tilde
 from cleanfw._model.text import counted
 from cleanfw._review import dialogs, wording
 from cleanfw._review.background import Background
 from cleanfw._review.browser import Browser
 from cleanfw._review.inventory import Entry, Inventory, Way, by_way
+from cleanfw._views.layout import fit, quoted, sentence, tilde
 
 INTERRUPTED = 130
 

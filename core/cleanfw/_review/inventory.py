@@ -7,9 +7,9 @@ from pathlib import Path
 from attrs import define
 
 from cleanfw import Category, Cleaner, Finding, Plan, RefusedError, Report, Verdict
-from cleanfw._cli.layout import quoted, sentence, tilde
 from cleanfw._model.paths import nearest, parent
 from cleanfw._model.text import counted, printable
+from cleanfw._views.layout import quoted, sentence, tilde
 
 
 class Way(Enum):

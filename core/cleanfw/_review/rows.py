@@ -7,8 +7,8 @@ from typing import NamedTuple
 from attrs import field, frozen
 
 from cleanfw import Category, Verdict, printable
-from cleanfw._cli.layout import tilde
 from cleanfw._review.inventory import Entry
+from cleanfw._views.layout import tilde
 
 SORTS = ("size", "age", "name")
 GROUPINGS = ("project", "producer", "none")

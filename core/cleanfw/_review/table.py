@@ -11,12 +11,12 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from cleanfw import Verdict
-from cleanfw._cli.layout import age, fit, padded
 from cleanfw._model.text import counted
 from cleanfw._model.units import format_size
 from cleanfw._review.inventory import Entry
 from cleanfw._review.rows import Group, Member, More, Row
 from cleanfw._review.wording import COLOURS
+from cleanfw._views.layout import age, fit, padded
 
 _WIDE = 70
 _MARK = 4

@@ -8,13 +8,13 @@ from pathlib import Path
 from rich.text import Text
 
 from cleanfw import Run, Status, Verdict, printable
-from cleanfw._cli import run_view
-from cleanfw._cli.layout import age, fit, sentence, way_back
-from cleanfw._cli.report_view import ReportView
 from cleanfw._model.text import counted
 from cleanfw._model.units import format_size
 from cleanfw._review.inventory import Entry, Inventory, Way, by_way
 from cleanfw._review.rows import Group, Member, Row, View, group_of
+from cleanfw._views import run_view
+from cleanfw._views.layout import age, fit, sentence, way_back
+from cleanfw._views.report_view import ReportView
 
 COLOURS = {Verdict.RECOMMENDED: "green", Verdict.MANUAL_ONLY: "yellow", Verdict.BLOCKED: "indian_red1"}
 LISTED = 300

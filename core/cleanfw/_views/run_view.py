@@ -5,10 +5,10 @@ from pathlib import Path
 
 import click
 
-from cleanfw._cli.layout import bold, dim, sentence, tilde, wrapped
 from cleanfw._model.text import counted, printable
 from cleanfw._model.units import format_size
 from cleanfw._removal.outcomes import Outcome, Run, Status
+from cleanfw._views.layout import bold, dim, sentence, tilde, wrapped
 
 _PROBLEMS_SHOWN = 20
 

@@ -9,11 +9,23 @@ from typing import NamedTuple
 import click
 from rich.cells import cell_len
 
-from cleanfw._cli.layout import COLOURS, age, bar, bold, dim, fit, padded, sentence, tilde, way_back, wrapped
 from cleanfw._model.findings import Finding
 from cleanfw._model.text import counted, printable
 from cleanfw._model.units import format_size
 from cleanfw._model.vocabulary import Recovery, Verdict
+from cleanfw._views.layout import (
+    COLOURS,
+    age,
+    bar,
+    bold,
+    dim,
+    fit,
+    padded,
+    sentence,
+    tilde,
+    way_back,
+    wrapped,
+)
 
 _SIZE, _AGE = 9, 8
 _NARROW = 64

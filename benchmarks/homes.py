@@ -77,7 +77,7 @@ def mixed(home, entries):
         fill(project / "lib", 1400, "source{}.c")
         proven += [package(project / f"python/package{part}", 8) for part in range(5)]
         commit(home, project)
-        fill(project / "target/debug/build", 1200)
+        fill(project / "target/debug/build/app-0123456789abcdef/out", 1200)
         fill(project / "dist", 100)
         fill(home / f".cache/app{number % 20}/part{number}", 1000)
         fill(home / f"data/set{number}", 1000)
@@ -105,7 +105,7 @@ def findings(home, count):
 def flat(home, count):
     """One directory with `count` files, in a Cargo profile."""
     crate(home / "p")
-    fill(home / "p/target/debug/build", count, per_folder=count)
+    fill(home / "p/target/debug/build/app-0123456789abcdef/out", count, per_folder=count)
     return [home / "p/target"]
 
 
@@ -116,6 +116,7 @@ def to_clean(home, files):
         crate(project)
         write(project / ".gitignore", "/target\n")
         commit(home, project)
+        out = project / "target/debug/build/app-0123456789abcdef/out"
         for file in range(files // 10):
-            write(project / f"target/debug/build/d{file // 200}/d{file // 10}/file{file}.o", "object\n")
+            write(out / f"d{file // 200}/d{file // 10}/file{file}.o", "object\n")
     return [home / f"p{number}/target" for number in range(10)]

@@ -22,6 +22,7 @@ _PASSED_ON = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "
 _MAY_REDIRECT = re.compile(rb"worktree|include|bare(?!\s*=\s*false)", re.IGNORECASE)
 _STAGED = re.compile(r"\0[^?] (\d+) [^\t]*\t([^\0]*)")
 _UNTRACKED = re.compile(r"\0\? ([^\0]*)")
+_HARMLESS = re.compile(r"$|hint:|warning: [\w.]+ is deprecated")
 _SUBMODULE = "160000"
 
 
@@ -40,9 +41,21 @@ def cleanfw_inspect(root: Path, host: Host) -> Iterator[Fact]:
     try:
         yield _work_tree(root.parent, host)
     except IncompleteError as error:
+        if _only_gathers_worktrees(root.parent, host):
+            yield WorkTree(root.parent, "a bare repository tracks nothing here", tracked=(), untracked=())
+            return
         detail = f"Git's state cannot be established: {error}"
         unavailable = isinstance(error, UnavailableError)
         yield Gap(root.parent, detail, provenance=Provenance.VCS_METADATA, unavailable=unavailable)
+
+
+def _only_gathers_worktrees(top: Path, host: Host) -> bool:
+    """Whether `.git` names a bare repository, as in a folder whose subfolders are its linked worktrees."""
+    try:
+        answer = _git(top, host, "rev-parse", "--is-bare-repository", "--absolute-git-dir")
+    except IncompleteError:
+        return False
+    return answer.startswith("true\n") and not host.stat(answer[len("true\n") : -1] + "/index")
 
 
 def _work_tree(top: Path, host: Host) -> WorkTree:
@@ -67,9 +80,9 @@ def _git(top: Path, host: Host, *arguments: str, may_fail: bool = False) -> str:
     env["GIT_CEILING_DIRECTORIES"] = str(top.parent)
     output = host.run(Command(("git", *_FLAGS, "-C", top, *arguments), env=env, timeout=_TIMEOUT))
     # Git only warns of an ignore file that it cannot read, and then calls the wrong things ignored.
-    if output.stderr or (output.status and not may_fail):
-        first = output.stderr.decode(errors="replace").strip().partition("\n")[0]
-        raise IncompleteError(first or output.complaint)
+    said = [line for line in output.stderr.decode(errors="replace").splitlines() if not _HARMLESS.match(line)]
+    if said or (output.status and not may_fail):
+        raise IncompleteError(said[0] if said else output.complaint)
     return os.fsdecode(output.stdout)
 
 

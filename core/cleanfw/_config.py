@@ -1,7 +1,6 @@
 """Settings: the user's `config.toml`, and `managed.toml` beside it, which commands write."""
 
 import os
-import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
 from typing import Any
@@ -199,22 +198,3 @@ def keep_rule(user: User, typed: str) -> str:
     if not any("\ud800" <= character <= "\udfff" for character in rule):
         return rule
     return "".join("?" if "\ud800" <= c <= "\udfff" or c in "[*" else c for c in rule)
-
-
-def keep_patterns(config: Config, user: User) -> list[str]:
-    """The keep rules as absolute patterns. One that is relative matches at any depth."""
-    patterns = []
-    for typed in config.keep:
-        # Stray spaces or backslashes are more likely slips than part of a name, so both readings are kept.
-        # The same goes for no-break spaces, and for accents, which macOS stores as separate characters.
-        slips = (typed.strip(), typed.strip().replace("\\", "/"), typed.strip().replace("\xa0", " "))
-        accents = (unicodedata.normalize(form, typed.strip()) for form in ("NFC", "NFD"))
-        for reading in dict.fromkeys((typed, *slips, *accents)):
-            expanded = user.expand(reading)
-            if not os.path.isabs(expanded):
-                patterns.append(os.path.normpath("/**/" + os.path.normpath(expanded).removeprefix("../")))
-                expanded = os.path.join(user.home, expanded)
-            absolute = "/" + os.path.normpath(expanded).lstrip("/")
-            folder, name = os.path.split(absolute)
-            patterns += [absolute, os.path.join(os.path.realpath(folder), name), os.path.realpath(absolute)]
-    return patterns

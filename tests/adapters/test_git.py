@@ -254,3 +254,22 @@ def test_ignored_and_tracked_status_agree_with_git(home, seed):
         for package, file in files.items()
     }
     assert {one.path: one.verdict for one in home.scan().findings if one.adapter == "bytecode"} == expected
+
+
+@pytest.mark.parametrize("bare", ["w", "w/.bare"])
+def test_a_worktree_among_a_bare_clones_folders_is_an_ordinary_one(home, bare):
+    python_repository(home, "p")
+    home.run("git", "clone", "--quiet", "--bare", "p", bare)
+    if bare != "w":
+        home.write("w/.git", "gitdir: ./.bare\n")
+    git(home, "worktree", "add", "--quiet", "-b", "work", "work", cwd="w")
+    home.assert_verdict(bytecode(home, "w/work/pkg"), "recommended")
+    home.assert_verdict("w/work/pkg/mod.py", "blocked")
+    home.assert_verdict(f"{bare}/objects", "blocked")
+
+
+def test_an_empty_git_folder_and_a_deprecated_setting_block_nothing(home):
+    python_repository(home, "p")
+    (home / ".git").mkdir()
+    home.write(".gitconfig", "[core]\nfsyncObjectFiles = true\n")
+    home.assert_verdict(CACHE, "recommended")

@@ -112,7 +112,11 @@ def test_a_log_folder_is_not_offered_but_its_files_are(home):
     home.write("p/.gitignore", "logs\n")
     home.commit("p")
     home.write("p/logs/app.log")
-    assert categories(home) == {"p/logs/app.log": "log"}
+    home.write("tmp/logs/app.log")
+    home.environ["TMPDIR"] = str(home / "tmp")
+    assert categories(home) == {"p/logs/app.log": "log", "tmp/logs/app.log": "log"}
+    with pytest.raises(RefusedError, match="name what is inside"):
+        home.cleaner().plan_removal(home / "p/logs")
 
 
 def test_a_tracked_lockfile_is_not_listed(home):

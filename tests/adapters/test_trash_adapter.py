@@ -4,10 +4,10 @@ from datetime import timedelta
 
 import pytest
 
-from cleanfw import Config
+from cleanfw import Config, RefusedError
 from cleanfw_adapters.trash.info import parse
 from support.cli import COMMAND
-from support.projects import DAY, TRASH, bytecode, python_repository, trashed
+from support.projects import DAY, TRASH, bytecode, crate, python_repository, trashed
 from support.tools import needs, needs_root
 
 HEAD, PATH, DATE = "[Trash Info]", "Path=/somewhere/a", "DeletionDate=2020-01-02T03:04:05"
@@ -150,3 +150,26 @@ def test_volume_trashes(home, trash, mode, goes):
     script = f'mkdir -p volume/.Trash; chmod {mode} volume/.Trash; mount --bind volume volume; exec "$@"'
     home.run("unshare", "-m", "sh", "-ec", script, "sh", *COMMAND, "clean", "--yes", home / "volume")
     assert payload.exists() != goes
+
+
+def test_trashed_build_output_is_the_trashs_and_not_its_producers(home):
+    made = {"target": crate(home, "p"), "__pycache__": bytecode(home, "pkg")}
+    made |= {
+        name: home.write(f"old/{name}/{file}").parent
+        for name, file in (("node_modules", "a/b"), ("env", "pyvenv.cfg"))
+    }
+    made[".git"] = home / "p/.git"
+    for name, path in made.items():
+        payload = trashed(home, name)
+        payload.unlink()
+        path.rename(payload)
+    assert home.clean(TRASH).ok
+    assert os.listdir(home / TRASH / "files") == [".git"]
+    home.assert_verdict(f"{TRASH}/files/.git", "manual-only", because="repository")
+
+
+@pytest.mark.parametrize("folder", ["", "files", "info"])
+def test_the_trashs_own_folders_cannot_be_removed(home, folder):
+    trashed(home, "fresh.pdf", days=1)
+    with pytest.raises(RefusedError):
+        home.cleaner().plan_removal(home / TRASH / folder, permanent=True)

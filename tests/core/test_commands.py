@@ -84,6 +84,11 @@ def test_a_closed_pipe_is_not_an_error(home, cache, arguments):
     assert cache.exists() == (arguments[0] == "scan")
 
 
+def test_closed_standard_streams_do_not_stop_a_clean(home, cache):
+    cleanfw(home, "clean", "--yes", "~", prefix=("sh", "-c", 'exec "$@" <&- >&- 2>&-', "sh"))
+    assert not cache.exists()
+
+
 def test_names_are_shown_as_text_and_given_losslessly(home):
     cache = bytecode(home, "caf\udce9 \x1b[31m[red]\n")
     age(home.path, 1)

@@ -43,6 +43,12 @@ def test_use_is_seen_by_inode_and_not_by_name(home):
         home.assert_verdict(cache, "manual-only", because="open in")
 
 
+def test_a_script_that_an_interpreter_has_read_and_closed_is_in_use(home):
+    cache = bytecode(home, "pkg")
+    with process("pass", next(cache.iterdir())):
+        home.assert_verdict(cache, "manual-only", because="command line")
+
+
 def test_the_embedding_programs_own_files_count(home):
     cache = bytecode(home, "pkg")
     with next(cache.iterdir()).open("rb"):

@@ -112,6 +112,7 @@ def test_build_output_below_a_hidden_folder_of_the_home_stays(home):
         "mod.*.pyc",
         "~/**/mod.*.pyc",
         "~/link",
+        "~/l*/pkg",
         "~/a ",
         "{}/a",
     ],
@@ -243,3 +244,10 @@ def test_ctrl_c_leaves_no_process_behind(home):
         assert query.read() == ""  # returns once the query, which holds the other end, is dead
     with pytest.raises(ProcessLookupError):
         os.killpg(scan.pid, 0)
+
+
+def test_a_link_on_the_way_to_the_home_is_blocked(home):
+    home.write("real/file")
+    (home / "link").symlink_to("real")
+    home.environ["HOME"] = str(home / "link")
+    home.assert_verdict("link", "blocked", because="home folder")

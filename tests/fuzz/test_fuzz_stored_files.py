@@ -12,8 +12,8 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from cleanfw import Config, InputError, Plan
-from cleanfw._config import keep_patterns
 from cleanfw._model.keep import KeepRules
+from cleanfw._scanning.keep_rules import keep_patterns
 from cleanfw._scanning.names import NameTable
 from cleanfw._system.user import User
 from cleanfw._views import run_view

@@ -112,6 +112,10 @@ def cli(ctx: click.Context, as_json: bool) -> None:
 def main() -> NoReturn:
     if os.geteuid() == 0 and "SUDO_UID" in os.environ:
         sys.dont_write_bytecode = True  # we may be installed in the user's home
+    # A closed standard stream's number would go to the next file or pipe that we open.
+    while (spare := os.open(os.devnull, os.O_RDWR)) <= 2:
+        os.set_inheritable(spare, True)
+    os.close(spare)
     gc.set_threshold(200_000, 20, 50)  # a scan makes many objects and hardly any cycles
     for stream in (sys.stdout, sys.stderr):
         with suppress(AttributeError):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from cleanfw._cleaner import Cleaner
 from cleanfw._cli import options, terminal
 from cleanfw._model.findings import Finding
 from cleanfw._model.text import counted
@@ -113,17 +114,22 @@ def explain(path: str, as_json: bool) -> None:
         terminal.say_json({"schema": SCHEMA, **finding.to_json()})
         return
     lines = ReportView(cleaner.home, terminal.width()).finding(finding)
-    if step := _way_to_remove(finding, cleaner.home):
+    if step := _way_to_remove(finding, cleaner):
         lines += ["", step]
     terminal.say(lines)
 
 
-def _way_to_remove(finding: Finding, home: Path) -> str:
+def _way_to_remove(finding: Finding, cleaner: Cleaner) -> str:
+    home = cleaner.home
     if finding.verdict is Verdict.BLOCKED or finding.kept:
         return ""
     if finding.packages:
         return f"To remove them: cleanfw remove --packages {finding.adapter}"
     if finding.verdict is Verdict.RECOMMENDED:
+        # A store is recommended only by a scan that takes in the home too.
+        roots = cleaner.roots(finding.adapter) if finding.category is Category.CACHE else []
+        if any(map(finding.path.is_relative_to, roots)):
+            return f"To delete it: cleanfw clean --only {finding.adapter}"
         return f"To delete it: cleanfw clean {quoted(finding.path, home)}"
     if finding.category is Category.TRASH:
         return f"To delete it anyway: cleanfw remove --permanent {quoted(finding.path, home)}"

@@ -1,7 +1,7 @@
 """Keep rules: paths and globs, in any letter case."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from fnmatch import translate
 
 from cleanfw._model.paths import as_prefix, basename
@@ -29,10 +29,14 @@ class KeepRules:
         return next((pattern for pattern, parts in self._rules if _matches(parts, names)), None)
 
 
+def name_matcher(glob: str) -> Callable[[str], object]:
+    return re.compile(rf"{translate(glob)}|{re.escape(glob)}\Z", re.IGNORECASE).match
+
+
 class _Part:
     def __init__(self, glob: str) -> None:
         self.is_any_depth = glob == "**"
-        self.match = re.compile(rf"{translate(glob)}|{re.escape(glob)}\Z", re.IGNORECASE).match
+        self.match = name_matcher(glob)
 
 
 def _matches(parts: list[_Part], names: list[str]) -> bool:

@@ -28,6 +28,7 @@ from cleanfw._model.vocabulary import Category, Confidence, Ownership, Proof, Pr
 
 _FIRM = (Confidence.AUTHORITATIVE, Confidence.DOCUMENTED)
 _FROM_PRODUCER = (Provenance.MANAGER_METADATA, Provenance.MANAGER_QUERY, Provenance.DOCUMENTED_FORMAT)
+_OF_AN_OWNER = (Claim, Disposable, Unproven, Namespace)
 _SOFTWARE = (Category.BUILD, Category.DEPENDENCIES, Category.ENVIRONMENT)
 _HIDDEN_IN_ANY_HOME = re.compile(r"(/root|(/var)?/home/[^/]+)/\.[^/]+/")
 _spelling = attrgetter("adapter", "provenance", "confidence", "detail")
@@ -57,7 +58,7 @@ class Judgement:
 
 def merge(path: str, statements: Iterable[Statement], places: Places, *, is_file: bool = False) -> Judgement:
     """Judge the item at `path`. Statements that do not bear on it are ignored."""
-    ruling = Ruling(statements)
+    ruling = Ruling(_without_former_owners(path, list(statements)))
     owner, claim, trusted, conflict = _claimant(ruling, path)
     parts = (path, *claim.companions) if claim else (path,)
     # What an interrupted removal left has been proven once, wherever it lies and whatever its name.
@@ -108,6 +109,28 @@ def merge(path: str, statements: Iterable[Statement], places: Places, *, is_file
     ordered = [lead, *reasons] if leads else [*reasons, lead]
     evidence = tuple(dict.fromkeys([*ordered, *sorted(ruling.support, key=_spelling)]))
     return Judgement(owner, category, verdict, ownership, evidence, claim, disposable, project, kept)
+
+
+def _without_former_owners(path: str, statements: list[Statement]) -> list[Statement]:
+    """A trashed `target` still looks like Cargo's, but it is the trash's now."""
+    claims = [(adapter, fact, trusted) for adapter, fact, trusted in statements if isinstance(fact, Claim)]
+    trashes = {
+        adapter
+        for adapter, claim, trusted in claims
+        if trusted and claim.path == path and claim.category is Category.TRASH
+    }
+    if not trashes:
+        return statements
+    former = {
+        adapter
+        for adapter, fact, _ in statements
+        if fact.path == path and isinstance(fact, (Claim, Namespace)) and adapter not in trashes
+    }
+    return [
+        one
+        for one in statements
+        if not (one.adapter in former and one.fact.path == path and isinstance(one.fact, _OF_AN_OWNER))
+    ]
 
 
 def _urgency(evidence: Evidence) -> int:
@@ -194,7 +217,7 @@ def _apply_namespaces(
 
 def _protect_places(ruling: Ruling, parts: tuple[str, ...], places: Places) -> None:
     for part in parts:
-        if within(places.home, part):
+        if any(within(home, part) for home in (places.home, *places.home_links)):
             ruling.limit(Verdict.BLOCKED, "is or holds the home folder", Provenance.PATH_HEURISTIC)
         elif any(within(root, part) for root in places.document_roots):
             ruling.limit(Verdict.BLOCKED, "is or holds a document folder", Provenance.PATH_HEURISTIC)

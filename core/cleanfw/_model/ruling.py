@@ -25,6 +25,8 @@ class Places:
     document_roots: tuple[str, ...] = ()
     download_roots: tuple[str, ...] = ()
     """Document roots with a policy of their own."""
+    home_links: tuple[str, ...] = ()
+    """The links on the way from `$HOME` to the home."""
 
 
 class Ruling:

@@ -63,6 +63,8 @@ def apply_vcs_rules(
     innermost = max((repository.path for repository in around if repository.vcs == GIT), key=len, default="")
     for repository in around:
         top = part[len(as_prefix(repository.path)) :].partition("/")[0]
+        if repository.vcs == BARE_GIT and len(innermost) > len(repository.path):
+            continue  # a linked worktree that was checked out inside a bare clone
         if repository.vcs == BARE_GIT or VCS_MARKERS.get(top) == repository.vcs:
             is_source = True
             detail = f"is {repository.vcs} administration data"

@@ -127,6 +127,8 @@ def refusal(item: Item, action: Action) -> str:
         return f"stands for installed packages; use: cleanfw remove --packages {finding.adapter}"
     if item.is_root or (item.holds_root and not (item.claim and item.claim.owns_contents)):
         return "is or holds a producer's root; use cleanfw clean, or name what is inside it"
+    if item.is_place:
+        return "is a folder that a program keeps its logs or trash in; name what is inside it"
     if action == "trash":
         if finding.category is Category.TRASH:
             return "is already in the trash; add --permanent to delete it"

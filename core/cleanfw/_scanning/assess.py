@@ -13,7 +13,7 @@ from cleanfw._model.catalogues import DOCUMENT_ROOTS, DOWNLOAD_ROOTS
 from cleanfw._model.facts import Claim, Fact, Keep, Namespace, PackageSet
 from cleanfw._model.findings import Finding
 from cleanfw._model.merge import Judgement, merge
-from cleanfw._model.paths import within
+from cleanfw._model.paths import basename, lineage, parent, within
 from cleanfw._model.ruling import Places
 from cleanfw._model.statements import CORE, FactIndex, Failure, Observation, Root, Statement
 from cleanfw._model.vocabulary import Category, Provenance, Recovery, Verdict
@@ -46,7 +46,11 @@ def document_roots(context: Context) -> tuple[list[str], list[str]]:
 def places_of(context: Context) -> Places:
     home, roots = context.user.home, document_roots(context)[0]
     downloads = {os.path.realpath(os.path.join(home, name)) for name in DOWNLOAD_ROOTS}
-    return Places(home, tuple(roots), tuple(sorted(downloads)))
+    steps = lineage(os.path.normpath(context.user.environ["HOME"]))
+    links = [
+        os.path.join(os.path.realpath(parent(step)), basename(step)) for step in steps if os.path.islink(step)
+    ]
+    return Places(home, tuple(roots), tuple(sorted(downloads)), tuple(links))
 
 
 def lost_vetoes(survey: Survey) -> list[Statement]:

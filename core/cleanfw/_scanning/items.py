@@ -20,6 +20,8 @@ class Item:
     is_root: bool = False
     """It is one of an adapter's roots or a namespace root, so only its content can go."""
     holds_root: bool = False
+    is_place: bool = False
+    """A program expects this folder to exist, so only what is in it can go."""
     packages: PackageSet | None = None
 
     @property

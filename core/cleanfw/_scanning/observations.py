@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 
 from cleanfw._model.facts import Claim, Disposable, Fact, Namespace, Note
-from cleanfw._model.paths import as_prefix, parent, span, within
+from cleanfw._model.paths import as_prefix, basename, nearest, parent, span, within
 from cleanfw._model.statements import Observation, Statement
 from cleanfw._model.text import counted
 from cleanfw._model.vocabulary import Confidence, Provenance, Verdict
@@ -25,8 +25,26 @@ class Users:
     def __init__(self, snapshot: Snapshot, mounts: Mounts) -> None:
         self._references, self._mounts = snapshot.references, mounts
         self._inodes = frozenset(snapshot.references)
+        named = sorted((as_prefix(self._located(path)), who) for path, who in snapshot.named)
+        self._named, self._namers = [path for path, _ in named], [who for _, who in named]
+
+    def _located(self, path: str) -> str:
+        """With the links on the way resolved, but not a link at the end."""
+        path = os.path.normpath(path)
+        if nearest(path, self._mounts.remote):
+            return path  # looking there could hang
+        return os.path.join(os.path.realpath(parent(path)), basename(path))
 
     def of(self, path: str, rows: list[Row]) -> str | None:
+        return self._holder(path, rows) or self._namer(path)
+
+    def _namer(self, path: str) -> str | None:
+        # The item's own path is left out: that is how a second cleanfw, or `du`, would name it.
+        prefix = as_prefix(path)
+        inside = (at for at in span(self._named, prefix) if self._named[at] != prefix)
+        return next((f"is in use: named in the command line of {self._namers[at]}" for at in inside), None)
+
+    def _holder(self, path: str, rows: list[Row]) -> str | None:
         if not (inodes := tree.inodes_among(rows, self._inodes)):
             return None
         devices = tree.devices(rows) | {self._mounts.device(path)}
@@ -106,10 +124,8 @@ class Observer:
                 self._links_into_stores[space.path] = links.into(space.path, [space.path], or_at=False)
             if source := self._links_into_stores[space.path]:
                 yield Observation(path, f"{source} points into this store")
-            if not self._surroundings.home_searched:
-                yield Observation(
-                    path, "environments can link into this store; scan the whole home to rule that out"
-                )
+            if unsearched := self._surroundings.unsearched:
+                yield Observation(path, f"environments can link into this store, and {unsearched}")
 
     def _obstacles(
         self, proof: Disposable, parts: Sequence[str], rows: list[Row], is_root: bool

@@ -8,6 +8,7 @@ from attrs import Factory, define
 
 MAX_PROCESSES = 200_000
 MAX_REFERENCES = 10_000_000
+_COMMAND_LINE = 4096  # bytes read of each
 _GONE = (FileNotFoundError, ProcessLookupError)
 
 Reference = tuple[int, str, str]
@@ -20,6 +21,8 @@ class Snapshot:
     """By inode number."""
     working: set[tuple[str, str]] = Factory(set)
     """Working directories, and whose they are, apart from ours and our ancestors'."""
+    named: set[tuple[str, str]] = Factory(set)
+    """Likewise the absolute paths in command lines. An interpreter does not keep its script open."""
     unreadable: int = 0
     exceeded: bool = False
     count: int = 0
@@ -28,6 +31,7 @@ class Snapshot:
         for inode, references in other.references.items():
             self.references.setdefault(inode, set()).update(references)
         self.working |= other.working
+        self.named |= other.named
         self.unreadable += other.unreadable
         self.exceeded |= other.exceeded
 
@@ -117,6 +121,9 @@ def _observe(snapshot: Snapshot, folder: str, who: str, *, bystander: bool) -> N
     snapshot.add(status.st_dev, status.st_ino, "the working directory of", who)
     if not bystander:
         snapshot.working.add((_link(f"{folder}/cwd"), who))
+        with open(f"{folder}/cmdline", "rb", buffering=0) as command:
+            arguments = os.fsdecode(command.read(_COMMAND_LINE)).split("\0")
+        snapshot.named.update((argument, who) for argument in arguments if argument[:1] == "/")
     descriptors = [(f"fd/{name}", "open in") for name in os.listdir(f"{folder}/fd")]
     for name, use in (("exe", "running as"), ("root", "the root of"), *descriptors):
         try:

@@ -140,6 +140,8 @@ class _Judge:
             and subjects.is_ignored(found)
         )
         item = self.sampled(found, *[ignored_fact(found)] * ignored, always=True)
+        if subjects.is_only_a_place(found):
+            return evolve(item, is_place=True)
         if item.disposable and nearest(path, set(item.disposable.spare)):
             return self.assessor.item(path)
         if item.disposable and item.disposable.serves_trees:

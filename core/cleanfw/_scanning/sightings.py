@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Iterator
+from contextlib import suppress
 
 from cleanfw._model import remnants
 from cleanfw._model.catalogues import BARE_GIT, KEEP_MARKER, VCS_MARKERS
@@ -12,6 +13,17 @@ from cleanfw._model.statements import Repository
 from cleanfw._model.vocabulary import Category, Proof, Provenance, Recovery
 from cleanfw._scanning.names import BARE_MARKER
 from cleanfw._scanning.tree import Tree
+
+
+def marks_nothing(path: str, is_directory: bool) -> bool:
+    """Whether this is a trashed item that only has a marker's name, or a `.git` folder with nothing in it."""
+    directory, name = parent(path), basename(path)
+    if basename(directory) == "files" and os.path.lexists(f"{parent(directory)}/info/{name}.trashinfo"):
+        return True
+    if name == ".git" and is_directory and not os.path.lexists(f"{path}/HEAD"):
+        with suppress(OSError), os.scandir(path) as entries:
+            return next(entries, None) is None
+    return False
 
 
 def marker_fact(path: str, is_directory: bool) -> Fact | None:

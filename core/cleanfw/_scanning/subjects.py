@@ -3,6 +3,7 @@
 import stat
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
 
 from cleanfw._model.facts import Candidate, Claim, Namespace, WorkTree
 from cleanfw._model.paths import as_prefix, basename, lineage, nearest, parent, within
@@ -39,7 +40,8 @@ class Subjects:
         companions: dict[str, str] = {}
         for adapter, fact, trusted in survey.statements:
             if isinstance(fact, Claim):
-                self.claims[fact.path] = fact
+                if fact.path not in self.claims or fact.category is Category.TRASH:
+                    self.claims[fact.path] = fact
                 if not (fact.divisible and trusted):
                     self.whole[fact.path] = fact.path
                 for companion in fact.companions:
@@ -77,7 +79,11 @@ class Subjects:
             return claimed
         # A folder that holds other findings is a place, so a file in it is judged on its own.
         steps = [step for step in lineage(path) if step in self.candidates or self._is_top_of_ignored(step)]
-        if not steps or any(within(claimed, steps[0]) for claimed in self.claims):
+        if (
+            not steps
+            or self._is_log_folder(steps[0])
+            or any(within(claimed, steps[0]) for claimed in self.claims)
+        ):
             return path
         return steps[0]
 
@@ -101,7 +107,21 @@ class Subjects:
 
     def loose_candidates(self, scope: Collection[str]) -> list[str]:
         taken = self.claims.keys() | self.whole.keys()
-        return [path for path in self.candidates if nearest(path, scope) and not nearest(path, taken)]
+        loose = (path for path in self.candidates if nearest(path, scope) and not nearest(path, taken))
+        return [path for path in loose if not self._is_log_folder(path)]
+
+    def is_only_a_place(self, path: str) -> bool:
+        """Whether a program expects this folder to stay: it holds its logs, or the trash's items."""
+        if path in self.claims or not self._survey.tree.has_directory(path):
+            return False
+        held = (self.claims[item] for part, item in self.whole.items() if parent(part) == path)
+        return self._is_log_folder(path) or any(claim.category is Category.TRASH for claim in held)
+
+    def _is_log_folder(self, path: str) -> bool:
+        if not (logged := self._log_bytes.get(path)):
+            return False
+        allocated = tree.size(self._survey.tree.rows_of([path])).allocated
+        return basename(path).lower() in ("log", "logs") or 2 * logged >= allocated
 
     def leftovers(self, scope: Collection[str], places: Places) -> Iterator[tuple[str, bool]]:
         """What no adapter spoke of, if it is large or an ignored folder, and whether it is the latter."""
@@ -113,7 +133,6 @@ class Subjects:
             for prefix in walked.rows.keys() - opened
             if prefix[: prefix.rfind("/", 0, -1) + 1] in opened
         ]
-        logs = self._log_bytes()
         while pending:
             path = pending.pop()
             if not nearest(path, scope) or nearest(path, taken):
@@ -122,12 +141,11 @@ class Subjects:
             ignored = self.is_ignored(path) and tree.file_count(rows) > 0
             if not ignored and not tree.may_reach(rows, LARGE):
                 continue
-            allocated = tree.size(rows).allocated
-            if path in logs and (2 * logs[path] >= allocated or basename(path).lower() in ("log", "logs")):
+            if self._is_log_folder(path):
                 # Programs expect their log folder to exist, so only what is in it is offered.
                 opened.add(path + "/")
                 pending += [below[:-1] for below in walked.directories(path) if parent(below[:-1]) == path]
-            elif ignored or allocated >= LARGE:
+            elif ignored or tree.size(rows).allocated >= LARGE:
                 yield path, ignored
         for path in self._survey.seen.large:
             if as_prefix(parent(path)) in opened and nearest(path, scope) and not nearest(path, taken):
@@ -161,6 +179,7 @@ class Subjects:
                 path = path.rpartition("/")[0]
         return opened
 
+    @cached_property
     def _log_bytes(self) -> Counter[str]:
         sizes: Counter[str] = Counter()
         for path, category in self.candidates.items():

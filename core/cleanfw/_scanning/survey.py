@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
-from cleanfw._config import keep_patterns
 from cleanfw._model import remnants
 from cleanfw._model.errors import CancelledError
 from cleanfw._model.facts import Candidate, Claim, Fact, Gap, Namespace
@@ -22,6 +21,7 @@ from cleanfw._plugins.registry import Registry
 from cleanfw._scanning import processes, sightings
 from cleanfw._scanning.inspections import Hit, Inspections
 from cleanfw._scanning.jobs import INSPECT, PROCESSES, ROOTS, SCREEN, WALK, Performer
+from cleanfw._scanning.keep_rules import keep_patterns
 from cleanfw._scanning.names import Globs, NameTable
 from cleanfw._scanning.pool import Job, Lost, open_pool
 from cleanfw._scanning.tree import Tree, newest
@@ -278,7 +278,7 @@ class Survey:
             self._take_match(path)
         hits = []
         for path, is_directory in walked.markers:
-            if path in self._met:
+            if path in self._met or sightings.marks_nothing(path, is_directory):
                 continue
             self._met.add(path)
             if fact := sightings.marker_fact(path, is_directory):

@@ -89,6 +89,17 @@ def test_renamed_and_stripped_programs_go_and_are_built_again(home):
     cargo(home, "app", "run")
 
 
+def test_only_folders_that_cargo_or_rustc_would_name_go_with_a_profile(home):
+    profile = crate(home, "app") / "debug"
+    for folder in ("deps/results", "build/mine", ".fingerprint/mine", "incremental/my-experiments"):
+        home.write(profile / folder / "run1.csv")
+        home.assert_verdict(profile, "manual-only", because=f"holds {folder},")
+        shutil.rmtree(profile / folder)
+    for folder in ("deps/rmetaAb3xYz", "examples/rustc0Qw9zz", "build/my-app/0123456789abcdef"):
+        home.write(profile / folder / "lib.rmeta")
+    home.assert_verdict(profile, "recommended")
+
+
 def test_a_saved_copy_of_the_program_stays(home):
     target = crate(home, "app")
     shutil.copy(target / "debug/my-app", target / "debug/my-app-v1")

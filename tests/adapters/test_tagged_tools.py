@@ -59,7 +59,12 @@ def test_mypys_cache_goes_in_each_of_its_formats(home, project):
     ):
         mypy = (sys.executable, "-m", "mypy", "--custom-typeshed-dir", home / "stubs", *options.split())
         home.run(*mypy, "empty.py", cwd="p")
-        assert list(home.path.glob("p/.mypy_cache/3.*/*"))
+        (version,) = home.path.glob("p/.mypy_cache/3.*")
+        assert list(version.iterdir())
+        for name in ("survey.data.json", "survey.meta.json"):
+            mine = home.write(version / name, "{}")
+            home.assert_verdict(version, "manual-only", because=name)
+            mine.unlink()
         home.clean()
         assert not (home / "p/.mypy_cache").exists()
 
@@ -83,10 +88,11 @@ def test_what_a_project_stores_in_pytests_cache_stays(home, project, statement):
     assert (home / "p/.pytest_cache/CACHEDIR.TAG").exists()
 
 
-def test_a_users_files_in_and_beside_a_cache_stay(home, project):
+@pytest.mark.parametrize("name", ["1.2.3/notes.txt", "1.2.3/1", "content/2024", "content/20240102030405"])
+def test_a_users_files_in_and_beside_a_cache_stay(home, project, name):
     beside = home.write("work/thesis.odt")
     home.run(sys.executable, "-m", "ruff", "check", "--cache-dir", home / "work", cwd="p")
-    inside = home.write("work/1.2.3/notes.txt")
+    inside = home.write(f"work/{name}")
     home.clean()
     left = {path.name for path in (home / "work").iterdir()}
     assert left == {".gitignore", "CACHEDIR.TAG", beside.name, inside.parent.name}

@@ -9,6 +9,7 @@ LOCKS = (".cargo-lock", ".cargo-build-lock", ".cargo-artifact-lock")
 _UNIT_FOLDERS = (".fingerprint", "build", "incremental")
 _PROFILE_FOLDERS = frozenset({*_UNIT_FOLDERS, "deps", "examples"})
 _HASH = r"-[0-9a-f]{16}(?=\.|$)"
+_TEMPORARY = r"(rmeta|rustc|\.tmp)[0-9A-Za-z]{6}(\.temp-archive)?"  # left by an interrupted rustc
 _BINARIES = (b"\x7fELF", b"!<ar", b"\0asm", b"MZ")
 _PRODUCT_SUFFIXES = ("", ".rlib", ".so", ".a", ".dwp", ".wasm", ".exe", ".dll")
 
@@ -41,23 +42,39 @@ def stray_in_profile(profile: str, host: Host) -> str:
     ]
     deps, examples = host.entries(f"{profile}/deps"), host.entries(f"{profile}/examples")
     built = [entry for entry in examples if has_hash(entry.name)]
-    plain = [entry for entry in examples if not has_hash(entry.name)]
+    plain = [entry for entry in examples if not (has_hash(entry.name) or _is_temporary(entry))]
     is_apart = not host.is_dir(f"{profile}/deps")
     strays = [*_not_products(top, deps, is_apart, host), *_not_products(plain, built, is_apart, host)]
 
     # Some libraries are built under no hash. Like everything that rustc makes, they have a dependency list.
-    unhashed = [
-        entry for entry in deps if not has_hash(entry.name) and not entry.is_dir(follow_symlinks=False)
-    ]
+    unhashed = [entry for entry in deps if not (has_hash(entry.name) or _is_temporary(entry))]
     crates = {entry.name.removesuffix(".d") for entry in unhashed if entry.name.endswith(".d")}
     for entry in unhashed:
-        if crates.isdisjoint((stem := entry.name.partition(".")[0], stem.removeprefix("lib"))):
+        stem = entry.name.partition(".")[0]
+        if entry.is_dir(follow_symlinks=False) or crates.isdisjoint((stem, stem.removeprefix("lib"))):
             strays.append(entry)
     for name in _UNIT_FOLDERS:
-        strays += [
-            entry for entry in host.entries(f"{profile}/{name}") if not entry.is_dir(follow_symlinks=False)
-        ]
+        strays += [entry for entry in host.entries(f"{profile}/{name}") if not _is_unit(entry, name, host)]
     return os.path.relpath(strays[0].path, profile) if strays else ""
+
+
+def _is_temporary(entry: os.DirEntry[str]) -> bool:
+    return entry.is_dir(follow_symlinks=False) and re.fullmatch(_TEMPORARY, entry.name) is not None
+
+
+def _is_unit(entry: os.DirEntry[str], parent: str, host: Host) -> bool:
+    """Whether this is the folder of one compiled crate or build script."""
+    if not entry.is_dir(follow_symlinks=False):
+        return False
+    if parent == "incremental":
+        # A hash in base 36 can look like a word, so the sessions inside must fit too.
+        is_named = re.fullmatch(r"\w+-[0-9a-z]{8,13}", entry.name) is not None
+        return is_named and all(one.name.startswith("s-") for one in host.entries(entry.path))
+    # Cargo's newer layout has `name/hash` for `name-hash`.
+    return re.fullmatch(r".+-[0-9a-f]{16}", entry.name) is not None or all(
+        re.fullmatch("[0-9a-f]{16}", one.name) and one.is_dir(follow_symlinks=False)
+        for one in host.entries(entry.path)
+    )
 
 
 def _not_products(entries: Entries, originals: Entries, is_apart: bool, host: Host) -> Entries:

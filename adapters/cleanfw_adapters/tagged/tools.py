@@ -38,7 +38,9 @@ _MYPY = Layout(
     r"\d+\.\d+",
     r"(.*\.(data|meta|meta_ex|deps)\.(json|ff)|@\w+\.json|cache(\.\d+)?\.db(-wal|-shm|-journal)?)",
 )
-_RUFF = Layout("ruff", r"\d+\.\d+\.\d+\S*|content", r"\d+|[0-9a-f]{14,16}|\.tmp\w{6}")
+_MYPY_TWINS = {"data": "meta", "meta": "data"}
+# A 64-bit hash, in decimal or, in early versions, in hexadecimal.
+_RUFF = Layout("ruff", r"\d+\.\d+\.\d+\S*|content", r"\d{15,20}|(?!\d+$)[0-9a-f]{14,16}|\.tmp\w{6}")
 
 
 def cleanfw_adapter() -> Adapter:
@@ -105,10 +107,20 @@ def _is_furniture(name: str, path: str, layout: Layout, host: Host) -> bool:
 
 def _stray(child: str, layout: Layout, host: Host) -> str:
     expected = re.compile(layout.file, re.DOTALL).fullmatch
+    names = set()
     for entry in host.walk(child):
-        name = entry.path[len(child) + 1 :]
-        if not entry.is_dir(follow_symlinks=False) and not (
-            entry.is_file(follow_symlinks=False) and expected(name)
-        ):
-            return name
-    return ""
+        if not entry.is_dir(follow_symlinks=False):
+            name = entry.path[len(child) + 1 :]
+            if not (entry.is_file(follow_symlinks=False) and expected(name)):
+                return name
+            names.add(name)
+    return min(_without_twin(names), default="") if layout is _MYPY else ""
+
+
+def _without_twin(names: set[str]) -> Iterator[str]:
+    """mypy writes a data file and a meta file for each module."""
+    for name in names - {"@deps.meta.json"}:
+        rest, _, suffix = name.rpartition(".")
+        module, _, kind = rest.rpartition(".")
+        if kind in _MYPY_TWINS and f"{module}.{_MYPY_TWINS[kind]}.{suffix}" not in names:
+            yield name

@@ -37,6 +37,7 @@ PACKAGES = [
             "test/node_modules/fixture.js": "// fixture\n",
         },
     ),
+    ("scripted", "1.0.0", {"scripts": {"install": "echo made > made.txt"}}, {}),
     ("elsewhere", "1.0.0", {"os": ["aix"]}, {}),
     (
         "native",

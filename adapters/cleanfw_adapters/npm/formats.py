@@ -29,8 +29,8 @@ class Contents(NamedTuple):
 
     files: Mapping[str, Member]
     has_script: bool = False
-    built: frozenset[tuple[str, str]] = frozenset()
-    """The path and hash of each file that its install script is on record as having made."""
+    built: frozenset[tuple[str, str]] | None = None
+    """The path and hash of each file that its install script made, if there is a record of that."""
 
 
 def table(value: object) -> dict[str, Any]:

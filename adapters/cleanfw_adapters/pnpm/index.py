@@ -50,7 +50,7 @@ class Index:
         return keys
 
     def content_paths(self, contents: Contents) -> Iterator[str]:
-        built = (digest for _, digest in contents.built)
+        built = (digest for _, digest in contents.built or ())
         for digest in (*(member.sha512 for member in contents.files.values()), *built):
             path = f"{self.store}/files/{digest[:2]}/{digest[2:]}"
             yield from (path, path + "-exec")
@@ -85,12 +85,14 @@ class Index:
 def _contents(record: dict[str, Any]) -> Contents:
     if not table(record.get("files")):
         raise IncompleteError("the store's index lists no files for it")
-    built = [
-        (name, member.sha512)
-        for effect in table(record.get("sideEffects")).values()
-        for name, member in _members(table(effect).get("added")).items()
-    ]
-    return Contents(_members(record["files"]), record.get("requiresBuild") is True, frozenset(built))
+    # Store 3 lists a built package's files directly, and later ones what the build changed.
+    builds = [table(one).get("added") for one in table(record.get("sideEffects")).values() if _is_change(one)]
+    built = frozenset((name, member.sha512) for added in builds for name, member in _members(added).items())
+    return Contents(_members(record["files"]), record.get("requiresBuild") is True, built if builds else None)
+
+
+def _is_change(effect: object) -> bool:
+    return "package.json" not in table(effect)
 
 
 def _members(files: object) -> dict[str, Member]:

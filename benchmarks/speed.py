@@ -120,7 +120,7 @@ def cold(work):
 
 
 def real(work):
-    home = prepared(work, "installed", installed.build, 5)
+    home = prepared(work, "installed", installed.build, 8)
     show(timed(rivals(home), homes.environment(home), ROUNDS), "du")
 
 

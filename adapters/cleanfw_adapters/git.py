@@ -20,10 +20,11 @@ _FLAGS = (
 )
 _PASSED_ON = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "SUDO_UID")
 _MAY_REDIRECT = re.compile(rb"worktree|include|bare(?!\s*=\s*false)", re.IGNORECASE)
-_STAGED = re.compile(r"\0[^?] (\d+) [^\t]*\t([^\0]*)")
+_TRACKED = re.compile(r"\0[^?] ([^\0]*)")
 _UNTRACKED = re.compile(r"\0\? ([^\0]*)")
 _HARMLESS = re.compile(r"$|hint:|warning: [\w.]+ is deprecated")
-_SUBMODULE = "160000"
+_SUBMODULE = re.compile(r"\x00160000 [^\t]*\t([^\0]*)")
+_SUBMODULE_MODE = (0o160000).to_bytes(4, "big")
 
 
 def cleanfw_adapter() -> Adapter:
@@ -61,15 +62,16 @@ def _only_gathers_worktrees(top: Path, host: Host) -> bool:
 def _work_tree(top: Path, host: Host) -> WorkTree:
     # In a dotfiles repository only tracked files count, and listing the others would walk the whole home.
     others = () if top == host.home else ("--others", "--exclude-standard")
-    last_used = _check_index(top, _administration(top, host), host)
-    listing = "\0" + _git(top, host, "ls-files", "-z", "-t", "--stage", *others)
-    staged = _STAGED.findall(listing)
+    last_used, may_have_submodules = _check_index(top, _administration(top, host), host)
+    # Each name follows a tag: "?" if it is untracked, and a letter if it is in the index.
+    listing = "\0" + _git(top, host, "ls-files", "-z", "-t", "--cached", *others)
+    staged = "\0" + _git(top, host, "ls-files", "-z", "--stage") if may_have_submodules else ""
     return WorkTree(
         top,
         "Git's index and ignore rules",
-        tracked=dict.fromkeys(name for _, name in staged),
+        tracked=_TRACKED.findall(listing),
         untracked=[name.rstrip("/") for name in _UNTRACKED.findall(listing)],
-        submodules=tuple(name for mode, name in staged if mode == _SUBMODULE),
+        submodules=tuple(_SUBMODULE.findall(staged)),
         last_used=last_used,
     )
 
@@ -99,19 +101,25 @@ def _administration(top: Path, host: Host) -> Path:
     return Path(answer[len(f"{top}\n") : -1])
 
 
-def _check_index(top: Path, administration: Path, host: Host) -> float:
-    """The index's mtime. Git reads a missing or damaged index without complaint, as if files were ignored."""
+def _check_index(top: Path, administration: Path, host: Host) -> tuple[float, bool]:
+    """The index's mtime, and whether a submodule's mode occurs in it.
+
+    Git reads a missing or damaged index without complaint, as if files were ignored.
+    """
     index = administration / "index"
     status = host.stat(index)
     if status is None:
         if _git(top, host, "rev-parse", "--quiet", "--verify", "HEAD", may_fail=True):
             raise IncompleteError("it has commits but no index; git reset rebuilds one")
-        return 0.0
+        return 0.0, False
     shared = [entry.path for entry in host.entries(administration) if entry.name.startswith("sharedindex.")]
+    has_mode = False
     for path in (str(index), *shared):
-        if not _is_intact(host.read(path, _MAX_INDEX)):
+        content = host.read(path, _MAX_INDEX)
+        if not _is_intact(content):
             raise IncompleteError("its index is damaged; git fsck says more")
-    return status.st_mtime
+        has_mode |= _SUBMODULE_MODE in content or b"sdir" in content  # a sparse index can hide one
+    return status.st_mtime, has_mode
 
 
 def _is_intact(index: bytes) -> bool:

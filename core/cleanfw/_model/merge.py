@@ -1,14 +1,11 @@
 """The contradiction-wins merge: a pure function from a set of facts to one item's verdict."""
 
-import re
 from collections.abc import Iterable
-from operator import attrgetter
 
 from attrs import frozen
 
 from cleanfw._model.catalogues import is_source_name
 from cleanfw._model.facts import (
-    Candidate,
     Claim,
     Contradiction,
     Disposable,
@@ -20,8 +17,17 @@ from cleanfw._model.facts import (
     WorkTree,
 )
 from cleanfw._model.findings import Evidence
-from cleanfw._model.paths import as_prefix, basename, overlap, parent, within
-from cleanfw._model.ruling import CAUTION, Places, Ruling, evidence_of
+from cleanfw._model.namespaces import apply_namespaces
+from cleanfw._model.paths import basename, overlap, within
+from cleanfw._model.places import (
+    LOOKS_LIKE_SOURCE,
+    NOTHING_KNOWN,
+    doubt_installed_software,
+    guess,
+    is_document,
+    protect_places,
+)
+from cleanfw._model.ruling import CAUTION, Places, Ruling, evidence_of, spelling
 from cleanfw._model.statements import CORE, Failure, Observation, Repository, Root, Statement
 from cleanfw._model.vcs import apply_vcs_rules, tracks
 from cleanfw._model.vocabulary import Category, Confidence, Ownership, Proof, Provenance, Verdict
@@ -29,17 +35,6 @@ from cleanfw._model.vocabulary import Category, Confidence, Ownership, Proof, Pr
 _FIRM = (Confidence.AUTHORITATIVE, Confidence.DOCUMENTED)
 _FROM_PRODUCER = (Provenance.MANAGER_METADATA, Provenance.MANAGER_QUERY, Provenance.DOCUMENTED_FORMAT)
 _OF_AN_OWNER = (Claim, Disposable, Unproven, Namespace)
-_SOFTWARE = (Category.BUILD, Category.DEPENDENCIES, Category.ENVIRONMENT)
-_HIDDEN_IN_ANY_HOME = re.compile(r"(/root|(/var)?/home/[^/]+)/\.[^/]+/")
-_spelling = attrgetter("adapter", "provenance", "confidence", "detail")
-_CATEGORY_ORDER = {category: position for position, category in enumerate(Category)}
-_NOTHING_KNOWN = Evidence(
-    CORE, Provenance.PATH_HEURISTIC, Confidence.UNKNOWN, "no producer says what it is for"
-)
-_LOOKS_LIKE_SOURCE = Evidence(
-    CORE, Provenance.NAME_HEURISTIC, Confidence.HEURISTIC, "is named like a source file"
-)
-_IS_DOCUMENT = Evidence(CORE, Provenance.PATH_HEURISTIC, Confidence.HEURISTIC, "lies in a document folder")
 
 
 @frozen
@@ -78,8 +73,8 @@ def merge(path: str, statements: Iterable[Statement], places: Places, *, is_file
         ownership = Ownership.AUTHORITATIVE
     if not is_remnant:
         for part in parts:
-            ownership = _apply_namespaces(ruling, part, owner, trusted, ownership, owns_contents)
-    _protect_places(ruling, parts, places)
+            ownership = apply_namespaces(ruling, part, owner, trusted, ownership, owns_contents)
+    protect_places(ruling, parts, places)
 
     project = standings[0].project
     named_like_source = is_file and not is_remnant and is_source_name(basename(path))
@@ -88,26 +83,26 @@ def merge(path: str, statements: Iterable[Statement], places: Places, *, is_file
         category = claim.category
         disposable = _apply_proof(ruling, owner, claim, trusted)
         if not is_remnant:
-            _doubt_installed_software(ruling, claim, places.home)
+            doubt_installed_software(ruling, claim, places.home)
         if named_like_source and project is None:
-            ruling.limits.add((Verdict.MANUAL_ONLY, _LOOKS_LIKE_SOURCE))
-        if disposable is None and category is Category.UNCERTAIN_PURPOSE and _is_document(path, places):
+            ruling.limits.add((Verdict.MANUAL_ONLY, LOOKS_LIKE_SOURCE))
+        if disposable is None and category is Category.UNCERTAIN_PURPOSE and is_document(path, places):
             category = Category.DOCUMENT
         lead = evidence_of(owner, disposable or claim)
     else:
-        owner, category, lead = _guess(ruling, path, places, named_like_source)
+        owner, category, lead = guess(ruling, path, places, named_like_source)
     if any(standing.is_source for standing in standings):
         category = Category.SOURCE
 
     ranked = sorted(
-        ruling.limits, key=lambda limit: (-CAUTION[limit[0]], _urgency(limit[1]), _spelling(limit[1]))
+        ruling.limits, key=lambda limit: (-CAUTION[limit[0]], _urgency(limit[1]), spelling(limit[1]))
     )
     verdict = ranked[0][0] if ranked else Verdict.RECOMMENDED if disposable else Verdict.MANUAL_ONLY
     reasons = [evidence for _, evidence in ranked]
     # With no owner, what the item looks like says more than why it is not recommended.
-    leads = claim is None and verdict is Verdict.MANUAL_ONLY and not kept and lead is not _NOTHING_KNOWN
+    leads = claim is None and verdict is Verdict.MANUAL_ONLY and not kept and lead is not NOTHING_KNOWN
     ordered = [lead, *reasons] if leads else [*reasons, lead]
-    evidence = tuple(dict.fromkeys([*ordered, *sorted(ruling.support, key=_spelling)]))
+    evidence = tuple(dict.fromkeys([*ordered, *sorted(ruling.support, key=spelling)]))
     return Judgement(owner, category, verdict, ownership, evidence, claim, disposable, project, kept)
 
 
@@ -186,43 +181,6 @@ def _apply_vetoes(ruling: Ruling, path: str, parts: tuple[str, ...]) -> tuple[Ow
     return ownership, kept
 
 
-def _apply_namespaces(
-    ruling: Ruling, part: str, owner: str, trusted: bool, ownership: Ownership, owns_contents: bool
-) -> Ownership:
-    around = []
-    for adapter, space, speaker_trusted in ruling.stated(Namespace):
-        if within(part, space.path):
-            if not any(within(part, excluded) for excluded in space.excludes):
-                around.append((adapter, space, speaker_trusted))
-        elif within(space.path, part) and adapter != owner and not (owns_contents and speaker_trusted):
-            detail = f"holds {space.path}, which {adapter} controls"
-            ruling.limit(Verdict.BLOCKED, detail, space.provenance, space.confidence, adapter)
-    if not around:
-        return ownership
-
-    # An untrusted adapter cannot carve a namespace of its own out of another's.
-    depth = max((len(space.path) for _, space, speaker_trusted in around if speaker_trusted), default=0)
-    for adapter, space, _ in around:
-        if len(space.path) < depth:
-            continue
-        if adapter != owner or ownership is not Ownership.AUTHORITATIVE:
-            detail = f"lies in {space.path}, which {adapter} controls: {space.detail}"
-            ruling.limit(Verdict.BLOCKED, detail, space.provenance, space.confidence, adapter)
-    if ownership is Ownership.AUTHORITATIVE:
-        masters = {adapter for adapter, space, _ in around if len(space.path) >= depth}
-        if masters != {owner}:
-            return Ownership.CONFLICTING if owner in masters and trusted else Ownership.UNKNOWN
-    return ownership
-
-
-def _protect_places(ruling: Ruling, parts: tuple[str, ...], places: Places) -> None:
-    for part in parts:
-        if any(within(home, part) for home in (places.home, *places.home_links)):
-            ruling.limit(Verdict.BLOCKED, "is or holds the home folder", Provenance.PATH_HEURISTIC)
-        elif any(within(root, part) for root in places.document_roots):
-            ruling.limit(Verdict.BLOCKED, "is or holds a document folder", Provenance.PATH_HEURISTIC)
-
-
 def _apply_proof(ruling: Ruling, owner: str, claim: Claim, trusted: bool) -> Disposable | None:
     """The owner's disposal evidence, if it is of a kind that can recommend."""
     offered = [
@@ -255,43 +213,3 @@ def _apply_proof(ruling: Ruling, owner: str, claim: Claim, trusted: bool) -> Dis
             detail = f"its root, {root.path}, is a work tree or holds tracked files"
             ruling.limit(Verdict.MANUAL_ONLY, detail, Provenance.VCS_METADATA)
     return offered[0]
-
-
-def is_installed_software(path: str, home: str) -> bool:
-    """Whether `path` lies below a hidden directory of a home, where editors and version managers install."""
-    if within(path, home):
-        return parent(path) != home and path.startswith(as_prefix(home) + ".")
-    return _HIDDEN_IN_ANY_HOME.match(path) is not None
-
-
-def _doubt_installed_software(ruling: Ruling, claim: Claim, home: str) -> None:
-    if claim.category in _SOFTWARE and is_installed_software(claim.path, home):
-        detail = "lies below a hidden folder of the home, so it may be installed software"
-        ruling.limit(Verdict.MANUAL_ONLY, detail, Provenance.PATH_HEURISTIC, Confidence.HEURISTIC)
-
-
-def _is_document(path: str, places: Places) -> bool:
-    root = max((root for root in places.document_roots if within(path, root)), key=len, default=None)
-    return root is not None and root not in places.download_roots
-
-
-def _guess(
-    ruling: Ruling, path: str, places: Places, named_like_source: bool
-) -> tuple[str, Category, Evidence]:
-    """Who spoke of an item that nobody owns, what it seems to be, and why."""
-    guesses = [
-        (evidence_of(adapter, fact), fact.category)
-        for adapter, fact, _ in ruling.stated(Candidate)
-        if fact.path == path
-    ]
-    ruling.support.update(evidence for evidence, _ in guesses)
-    lead, category = min(
-        guesses,
-        key=lambda guess: (_CATEGORY_ORDER[guess[1]], guess[0].adapter == CORE, _spelling(guess[0])),
-        default=(_NOTHING_KNOWN, Category.UNCERTAIN_PURPOSE),
-    )
-    if _is_document(path, places):
-        return lead.adapter, Category.DOCUMENT, _IS_DOCUMENT
-    if named_like_source and category is not Category.DOCUMENT:
-        return lead.adapter, Category.SOURCE, _LOOKS_LIKE_SOURCE
-    return lead.adapter, category, lead

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
+from operator import attrgetter
 from typing import TypeVar
 
 from attrs import frozen
@@ -14,6 +15,8 @@ from cleanfw._model.vocabulary import Confidence, Provenance, Verdict
 
 F = TypeVar("F", bound=Fact)
 
+spelling = attrgetter("adapter", "provenance", "confidence", "detail")
+"""A sort key that puts evidence in one order, whatever order it was stated in."""
 CAUTION = {Verdict.RECOMMENDED: 0, Verdict.MANUAL_ONLY: 1, Verdict.BLOCKED: 2}
 
 

@@ -14,7 +14,7 @@ from typing import Any, BinaryIO, Literal
 from cleanfw._model import remnants
 from cleanfw._model.errors import IncompleteError, UnavailableError
 from cleanfw._model.facts import Command, StrPath
-from cleanfw._model.merge import is_installed_software
+from cleanfw._model.places import is_installed_software
 from cleanfw._plugins.context import Context
 from cleanfw._system import files
 from cleanfw._system.programs import Output as Output

@@ -74,3 +74,12 @@ def test_a_variable_does_not_make_a_folder_pips(home):
     home.clean()
     assert sources <= files(home / "app")
     assert not cache.exists()
+
+
+def test_a_second_wheel_keeps_its_folder(home):
+    pip(home, "install", "--target", "lib", "--no-compile", "built")
+    (built,) = (home / CACHE).rglob("built-*.whl")
+    mine = home.write(built.with_name("mine-2-py3-none-any.whl"))
+    home.assert_verdict(mine, "manual-only", because=mine.name)
+    home.clean()
+    assert mine.exists()

@@ -83,10 +83,14 @@ def _built_wheels(top: str, host: Host) -> Iterator[Fact]:
 
 
 def _obstacle(folder: str, host: Host) -> str:
-    for entry in host.entries(folder):
+    entries = host.entries(folder)
+    for entry in entries:
         is_pips = entry.name == "origin.json" or entry.name.endswith(".whl")
         if not (is_pips and entry.is_file(follow_symlinks=False)):
             return f"holds {entry.name}, which pip did not put there"
+    wheels = [entry.name for entry in entries if entry.name.endswith(".whl")]
+    if len(wheels) > 1:
+        return f"holds both {wheels[0]} and {wheels[1]}, where pip builds one wheel"
     if not host.is_file(f"{folder}/origin.json"):
         return "a wheel of unknown origin; it may be the last usable build"
     origin = host.read_json(f"{folder}/origin.json", _MAX_ORIGIN)

@@ -1,11 +1,15 @@
 import fcntl
+import io
 import os
 import shutil
 import subprocess
 import sys
+import zipfile
+from types import SimpleNamespace
 
 import pytest
 
+from cleanfw_adapters.venv import scaffold
 from support.projects import age, bytecode, trashed
 from support.python_index import SITE, index, poetry, poetry_project, project, uv, uv_project, wheel
 
@@ -274,3 +278,93 @@ def test_a_poetry_environment_goes_unless_it_was_changed(home, address):
     home.assert_verdict(venv, "manual-only", because="changed after the install: bin/activate, bin/app")
     home.run(venv / "bin/pip", "install", "gamma")
     assert_kept(home, "1 package is not in poetry.lock: gamma")
+
+
+def append(path, text):
+    with path.open("a") as stream:
+        stream.write(text)
+
+
+@pytest.mark.parametrize(
+    ("creator", "file", "line"),
+    [
+        ("uv", "pyvenv.cfg", "x = 1"),
+        ("uv", "pyvenv.cfg", "home = /mine"),
+        ("uv", f"{SITE}/_virtualenv.py", "x = 1"),
+        ("uv", ".gitignore", "\n!mine"),
+        ("venv", "bin/activate", "export K=1"),
+        ("venv", "bin/activate", "if true; then\n  K=1\nfi"),
+        ("venv", "bin/activate.fish", "set -x K 1"),
+    ],
+)
+def test_a_line_appended_at_once_to_the_scaffold_shows(home, creator, file, line):
+    project(home, "p")
+    if creator == "uv":
+        uv(home, "venv")
+    else:
+        home.run(sys.executable, "-m", "venv", "--without-pip", ".venv", cwd="p")
+    append(home / "p/.venv" / file, f"{line}\n")
+    uv(home, "sync")
+    home.write(".config/git/ignore", ".venv\n")
+    home.commit("p")
+    age(home / "p/.venv", days=1)  # no time gives it away
+    assert_kept(home, f"1 file was changed after the install: {file}")
+
+
+@pytest.mark.parametrize(
+    ("creator", "file", "delay"),
+    [("uv", "pyvenv.cfg", 300), ("venv", "bin/activate", 300), ("venv", "pyvenv.cfg", 1)],
+)
+def test_a_scaffold_file_written_milliseconds_late_is_edited(creator, file, delay):
+    names = ["pyvenv.cfg", "bin/activate", "bin/activate.csh", "bin/activate.fish"]
+    files = dict.fromkeys(names, SimpleNamespace(st_mtime_ns=0, st_ctime_ns=0))
+    files[file] = SimpleNamespace(st_mtime_ns=delay * 10**6, st_ctime_ns=delay * 10**6)
+    assert scaffold.edited(files, scaffold.Creation(True, creator, False, False), []) == {file}
+
+
+def test_a_row_without_a_digest_accounts_for_nothing(home):
+    venv = uv_project(home, UV_LINK_MODE="copy")
+    home.write(venv / SITE / "alpha/mine.py")
+    append(venv / SITE / "alpha-1.0.dist-info/RECORD", "alpha/mine.py,,\n")
+    assert_kept(home, f"1 file belongs to no package: {SITE}/alpha/mine.py")
+
+
+@pytest.mark.parametrize("manager", ["uv", "uv-find-links", "poetry"])
+def test_a_local_archive_must_still_be_the_locked_one(home, manager):
+    name, content = wheel("local")
+    local = home.write(f"wheels/{name}", content)
+    if manager == "uv":
+        uv_project(home, "p", [f"local @ file://{local}"])
+    elif manager == "uv-find-links":
+        uv_project(home, "p", ["local"], '[tool.uv]\nno-index = true\nfind-links = ["../wheels"]')
+    else:
+        project(home, "p", [f"local @ file://{local}"])
+        home.write("p/poetry.toml", "[virtualenvs]\nin-project = true\n")
+        poetry(home, "install", "--no-root")
+        home.commit("p")
+    home.assert_verdict("p/.venv", "recommended")
+
+    if manager == "uv-find-links":  # which locks no hash
+        local.write_text("other")
+    else:
+        edit(local, hide=True)
+    assert_kept(home, "1 package came from a local archive that has changed: local")
+    local.unlink()
+    assert_kept(home, "1 package came from a local source that is gone: local")
+
+
+@pytest.mark.parametrize("patched_before_the_install", [True, False])
+def test_a_bundled_pip_may_differ_from_its_record(home, patched_before_the_install):
+    project(home, "p")
+    home.run(sys.executable, "-m", "venv", "--without-pip", ".venv", cwd="p")
+    home.write(".config/git/ignore", ".venv\n")
+    name, content = wheel("pip")
+    with zipfile.ZipFile(io.BytesIO(content)) as source, zipfile.ZipFile(home / name, "w") as bundled:
+        for member in source.namelist():
+            bundled.writestr(member, source.read(member).replace(b"n = 1", b"n = 22"))
+    home.run(sys.executable, "-m", "pip", "--python", "p/.venv", "install", "--no-index", "-f", ".", "pip")
+    venv = uv_project(home)
+    if not patched_before_the_install:
+        edit(venv / SITE / "pip/__init__.py", hide=True)
+    home.clean()
+    assert venv.exists() != patched_before_the_install

@@ -1,8 +1,8 @@
 """Accounting for every file in an environment."""
 
 import os
-import stat
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
 from heapq import nlargest
 from typing import NamedTuple
 
@@ -16,8 +16,14 @@ from cleanfw_adapters.venv.scaffold import is_scaffold
 _SCAN_FILES = 100
 _SCAN_BYTES = 64 << 20
 
-Expected = tuple[str, str, os.stat_result]
-"""A file's recorded digest and size, and the status of the RECORD that lists it."""
+# Where installers list a file with no digest: their own notes, and the scripts of virtualenv's seeds.
+_UNHASHED = re.compile(
+    r"bin/(pip|wheel|easy_install)[\d.-]*|lib(64)?/[^/]+/site-packages/[^/]+"
+    r"(\.virtualenv|\.dist-info/(RECORD(\.jws|\.p7s)?|INSTALLER|REQUESTED|direct_url\.json))"
+)
+
+Expected = tuple[str, str, Package]
+"""A file's recorded digest and size, and the package that lists it."""
 
 
 class Contents(NamedTuple):
@@ -40,10 +46,13 @@ class _Suspect(NamedTuple):
     size: int
 
 
-def account(environment: str, packages: list[Package], host: Host) -> Contents:
+def account(
+    environment: str, packages: list[Package], host: Host, *, seeds: Collection[str] = (), thorough: bool
+) -> Contents:
+    """`seeds` are the `.dist-info` folders of the packages that came with the environment."""
     expected, shared = _expected(environment, packages, host)
     found = Contents([], [], [], [], {})
-    thorough, skip = host.removing(environment), len(environment) + 1
+    skip = len(environment) + 1
     suspects, digests = [], {}
     for entry in host.walk(environment):
         path = entry.path
@@ -51,24 +60,33 @@ def account(environment: str, packages: list[Package], host: Host) -> Contents:
         if entry.is_dir(follow_symlinks=False) or is_compiled(path):
             continue
         status = entry.stat(follow_symlinks=False)
-        is_file = stat.S_ISREG(status.st_mode)
+        is_file = entry.is_file(follow_symlinks=False)
         if row is None:
             if not is_scaffold(path[skip:], status, is_link=not is_file):
                 found.added.append(path[skip:])
             elif is_file:
                 found.scaffold[path[skip:]] = status
             continue
-        digest, size, record = row
+        digest, size, package = row
+        record = package.record
         is_touched = status.st_ctime_ns > record.st_ctime_ns
-        looks_edited = status.st_mtime_ns > record.st_mtime_ns or size != str(status.st_size)
+        is_newer = status.st_mtime_ns > record.st_mtime_ns
+        looks_edited = is_newer or size != str(status.st_size)
         if not is_file:
             found.linked.append(path[skip:])
         elif not digest:
-            if _is_late(status, record):
+            if not _UNHASHED.fullmatch(path, skip):
+                found.added.append(path[skip:])
+            elif _is_late(status, record):
                 found.changed.append(path[skip:])
         elif thorough or is_touched or looks_edited:
-            is_alone = is_touched and status.st_nlink == 1
-            suspects.append(_Suspect(looks_edited, is_alone, status.st_ctime_ns, path, status.st_size))
+            is_alone = status.st_nlink == 1
+            if package.info in seeds and is_alone and not (is_touched or is_newer):
+                continue  # an interpreter may bundle a pip that was patched after its RECORD was made
+            suspect = _Suspect(
+                looks_edited, is_touched and is_alone, status.st_ctime_ns, path, status.st_size
+            )
+            suspects.append(suspect)
             digests[path] = digest
     for suspect in suspects if thorough else _likeliest(suspects):
         candidates = (digests[suspect.path], *shared.get(suspect.path, ()))
@@ -88,7 +106,7 @@ def _expected(
     expected: dict[str, Expected] = {}
     shared: dict[str, list[str]] = {}
     for package in sorted(packages, key=lambda package: package.record.st_mtime_ns):
-        site, record = os.path.dirname(package.info), package.record
+        site = os.path.dirname(package.info)
         for name, digest, size in read_record(f"{package.info}/RECORD", host):
             path = f"{site}/{name}"
             if "./" in name or "//" in path:
@@ -97,7 +115,7 @@ def _expected(
                     continue
             if path in expected:
                 shared.setdefault(path, []).append(expected[path][0])
-            expected[path] = digest, size, record
+            expected[path] = digest, size, package
     return expected, shared
 
 

@@ -114,7 +114,7 @@ def _judge(environment: str, libraries: list[str], managers: list[str], host: Ho
     obstacles = []
     for manager in managers:
         lock = read_lockfile(f"{project}/{manager}.lock", manager, host)
-        obstacles.append(disagreement(chosen, lock, manager, project))
+        obstacles.append(disagreement(chosen, lock, manager, environment, host))
         if not obstacles[-1]:
             return manager, _difference(environment, creation, packages, chosen, host)
     return managers[0], obstacles[0]
@@ -123,8 +123,13 @@ def _judge(environment: str, libraries: list[str], managers: list[str], host: Ho
 def _difference(
     environment: str, creation: scaffold.Creation, packages: list[Package], chosen: list[Package], host: Host
 ) -> str:
-    found = account(environment, packages, host)
-    changed = {*found.changed, *scaffold.edited(found.scaffold, creation, chosen)}
+    seeds = {package.info for package in packages} - {package.info for package in chosen}
+    found = account(environment, packages, host, seeds=seeds, thorough=host.removing(environment))
+    changed = {
+        *found.changed,
+        *scaffold.edited(found.scaffold, creation, chosen),
+        *scaffold.extended(environment, found.scaffold, host),
+    }
     differences = (
         naming(changed, "file", "was changed after the install", "were changed after the install"),
         naming(found.added, "file", "belongs to no package", "belong to no package"),

@@ -9,11 +9,14 @@ from urllib.parse import unquote
 
 from cleanfw import Host, IncompleteError
 from cleanfw_adapters.venv.packages import Package, canonical
+from cleanfw_adapters.venv.records import has_digest
 from cleanfw_adapters.venv.wording import naming
 
 _MAX_LOCKFILE = 16 << 20
-# Download lists are nine tenths of a lockfile and of the time to parse it. They are not needed here.
-_DOWNLOADS = re.compile(r'\n(?:    \{ url = "|    \{file = "|sdist = \{ url = ").*\},?(?=\n)')
+_SCAN_BYTES = 64 << 20
+# Download lists are nine tenths of a lockfile and of the time to parse it. Only local archives matter here.
+_DOWNLOADS = re.compile(r'\n(?:    \{ url = "http|sdist = \{ url = "http).*\},?(?=\n)')
+_POETRY_FILES = re.compile(r'\n    \{file = ".*\},?(?=\n)')
 _FORMATS = {"uv": ("1",), "poetry": ("1", "2")}
 
 
@@ -24,11 +27,15 @@ class Locked(NamedTuple):
     place: str = ""
     """A URL, or a real path if the source is on this machine."""
     commit: str = ""
+    archives: tuple[tuple[str, str], ...] = ()
+    """Its archives on this machine: a real path, and `algorithm:digest` if that is locked."""
 
 
 def read_lockfile(path: str, manager: str, host: Host) -> list[Locked]:
     project, name = os.path.split(path)
     text = _DOWNLOADS.sub("", host.read_text(path, _MAX_LOCKFILE))
+    if 'type = "file"' not in text:
+        text = _POETRY_FILES.sub("", text)
     try:
         lock = tomllib.loads(text)
         version = lock["version"] if manager == "uv" else lock["metadata"]["lock-version"]
@@ -42,14 +49,24 @@ def read_lockfile(path: str, manager: str, host: Host) -> list[Locked]:
 
 def _from_uv(entry: dict[str, Any], project: str) -> Iterator[Locked]:
     name, version, source = canonical(entry["name"]), str(entry.get("version", "")), entry["source"]
+    files = [*entry.get("wheels", ()), *filter(None, [entry.get("sdist")])]
     if "registry" in source:
-        yield Locked(name, version, "index", _place(source["registry"], project))
+        index = _place(source["registry"], project)
+        listed = files if index[:1] == "/" else []
+        archives = [
+            (_place(one.get("path") or one["url"], index), str(one.get("hash", ""))) for one in listed
+        ]
+        yield Locked(
+            name, version, "index", index, archives=tuple(one for one in archives if one[0][:1] == "/")
+        )
+    elif "path" in source:
+        yield _archive(name, version, _place(source["path"], project), files)
     elif "git" in source:
         url, _, commit = source["git"].partition("#")
         yield Locked(name, version, "git", _place(url.partition("?")[0], project), commit)
     elif "url" in source:
         yield Locked(name, version, "url", _place(source["url"], project))
-    for key in ("editable", "directory", "path"):
+    for key in ("editable", "directory"):
         if key in source:
             yield Locked(name, version, "path", _place(source[key], project))
 
@@ -61,8 +78,15 @@ def _from_poetry(entry: dict[str, Any], project: str) -> Iterator[Locked]:
         yield Locked(name, version, "index", place)
     elif kind == "git":
         yield Locked(name, version, "git", place, str(source["resolved_reference"]))
-    elif kind in ("url", "file", "directory"):
+    elif kind == "file":
+        yield _archive(name, version, place, entry.get("files", []))
+    elif kind in ("url", "directory"):
         yield Locked(name, version, "url" if kind == "url" else "path", place)
+
+
+def _archive(name: str, version: str, path: str, files: list[dict[str, Any]]) -> Locked:
+    digest = str(files[0].get("hash", "")) if files else ""
+    return Locked(name, version, "path", path, archives=((path, digest),))
 
 
 def _place(written: str, project: str) -> str:
@@ -73,12 +97,15 @@ def _place(written: str, project: str) -> str:
     return "" if "\0" in written else os.path.realpath(os.path.join(project, written))
 
 
-def disagreement(packages: Iterable[Package], lock: Iterable[Locked], manager: str, project: str) -> str:
+def disagreement(
+    packages: Iterable[Package], lock: Iterable[Locked], manager: str, environment: str, host: Host
+) -> str:
     """Why the lockfile would not bring these packages back. It may name more than is installed."""
+    project = os.path.dirname(environment)
     by_name: dict[str, list[Locked]] = {}
     for locked in lock:
         by_name.setdefault(locked.name, []).append(locked)
-    absent, other_version, other_source, other_installer, gone = [], [], [], [], []
+    absent, other_version, other_source, other_installer, gone, replaced = [], [], [], [], [], []
     for package in packages:
         place = _place(str(package.origin.get("url")), project) if package.origin is not None else ""
         if manager == "poetry" and place == project:
@@ -94,8 +121,10 @@ def disagreement(packages: Iterable[Package], lock: Iterable[Locked], manager: s
             other_version.append(f"{package.name} {package.version}")
         elif package.origin is None and package.installer != manager:
             other_installer.append(package.name)
-        elif matches[0].place[:1] == "/" and not os.path.exists(matches[0].place):
+        elif _is_gone(matches[0]):
             gone.append(package.name)
+        elif _was_replaced(matches[0], package, host, thorough=host.removing(environment)):
+            replaced.append(package.name)
     file = f"{manager}.lock"
     return (
         naming(absent, "package", f"is not in {file}", f"are not in {file}")
@@ -107,7 +136,27 @@ def disagreement(packages: Iterable[Package], lock: Iterable[Locked], manager: s
             other_installer, "package", f"was not installed by {manager}", f"were not installed by {manager}"
         )
         or naming(gone, "package", "came from a local source that is gone")
+        or naming(replaced, "package", "came from a local archive that has changed")
     )
+
+
+def _is_gone(locked: Locked) -> bool:
+    if locked.place[:1] != "/":
+        return False
+    return not (os.path.exists(locked.place) and all(os.path.isfile(path) for path, _ in locked.archives))
+
+
+def _was_replaced(locked: Locked, package: Package, host: Host, *, thorough: bool) -> bool:
+    for path, digest in locked.archives:
+        status = os.stat(path)
+        if not digest:
+            if status.st_mtime_ns > package.record.st_mtime_ns:
+                return True
+        elif (thorough or status.st_size <= _SCAN_BYTES) and not has_digest(
+            path, digest.replace(":", "="), host
+        ):
+            return True
+    return False
 
 
 def _is_source_of(locked: Locked, package: Package, place: str) -> bool:

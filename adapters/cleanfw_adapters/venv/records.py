@@ -3,6 +3,7 @@
 import base64
 import csv
 import hashlib
+import os
 import re
 
 from cleanfw import Host, IncompleteError
@@ -56,7 +57,7 @@ def added_to_unpacked(folder: str, host: Host, *, thorough: bool) -> str:
     Unless `thorough`, files are looked at only if a folder at its top was written to after its RECORD.
     """
     top = host.entries(folder)
-    record = next((f"{entry.path}/RECORD" for entry in top if entry.name.endswith(".dist-info")), "")
+    record = _record_among(top)
     if not host.is_file(record):
         return top[0].path if top else ""
     if not thorough:
@@ -76,6 +77,24 @@ def added_to_unpacked(folder: str, host: Host, *, thorough: bool) -> str:
     times = [time for path in listed if (time := _written(path, host))]
     start, end = min(times, default=0.0) - 1, max(times, default=0.0)
     return next((path for path in unlisted if not start <= _written(path, host) <= end), "")
+
+
+def edited_in_unpacked(folder: str, host: Host) -> list[str]:
+    """The files of an unpacked wheel that were written after its RECORD, and differ from it."""
+    record = _record_among(host.entries(folder))
+    if not host.is_file(record):
+        return []
+    unpacked = _written(record, host)
+    rows = [(f"{folder}/{name}", digest) for name, digest, _ in read_record(record, host) if digest]
+    return [
+        path
+        for path, digest in rows
+        if _written(path, host) > unpacked and not has_digest(path, digest, host)
+    ]
+
+
+def _record_among(top: list[os.DirEntry[str]]) -> str:
+    return next((f"{entry.path}/RECORD" for entry in top if entry.name.endswith(".dist-info")), "")
 
 
 def _written(path: str, host: Host) -> float:

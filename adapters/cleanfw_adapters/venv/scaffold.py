@@ -1,8 +1,8 @@
-"""The files that make a directory an environment. No RECORD covers them, so their times must vouch."""
+"""The files that make a directory an environment. No RECORD covers them, so their times and endings vouch."""
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from statistics import median_low
 from typing import NamedTuple
 
@@ -27,7 +27,22 @@ TOP_NAMES = frozenset(
     }
 )
 _MAX_CONFIG = 1 << 16
+_MAX_SCRIPT = 1 << 18
 _SECOND = 10**9
+_ONE_GO = _SECOND // 4  # a creator needs milliseconds; the rest is for a busy machine
+_SETTING = re.compile(
+    r"(home|implementation|(python-)?version(_info)?|executable|command|prompt|include-system-site-packages"
+    r"|uv|seed|relocatable|extends-environment|virtualenv|base-(prefix|exec-prefix|executable)) *=.*"
+)
+# What every known creator writes last, so that an appended line shows however soon it came.
+_ENDINGS = {
+    "activate": rb"\n *hash -r( 2> ?/dev/null)?( \|\| true)?(\nfi)?",
+    "activate.csh": rb"\nrehash",
+    "activate.fish": rb"\n +set -gx (_OLD_FISH_PROMPT_OVERRIDE|VIRTUAL_ENV_PROMPT) .*\nend",
+    "_virtualenv.py": rb"\nsys\.meta_path\.insert\(0, _Finder\(\)\)",
+    "_virtualenv.pth": rb"\Aimport _virtualenv",
+    ".gitignore": rb"\A(#.*\n)?\*",
+}
 _SCRIPT = re.compile(r"bin/((de)?activate(\.\w+|_this\.py)?|Activate\.ps1|pydoc\.bat)")
 _INTERPRETER = re.compile(r"bin/(python|pypy|graalpy|\U0001d70bthon)[\d.]*t?")
 _SUPPORT = re.compile(
@@ -85,6 +100,21 @@ def is_scaffold(name: str, status: os.stat_result, *, is_link: bool) -> bool:
     return any(pattern.fullmatch(name) for pattern in (_SCRIPT, _INTERPRETER, _SUPPORT))
 
 
+def extended(environment: str, names: Iterable[str], host: Host) -> Iterator[str]:
+    """Those of the scaffold's regular files whose text is not what a creator writes."""
+    for name in names:
+        path = f"{environment}/{name}"
+        if name == CONFIG:
+            lines = filter(str.strip, host.read_text(path, _MAX_CONFIG).split("\n"))
+            keys = [match[1] if (match := _SETTING.fullmatch(line)) else "" for line in lines]
+            if "" in keys or len(set(keys)) < len(keys):
+                yield name
+        elif ending := _ENDINGS.get(os.path.basename(name)):
+            text = host.read(path, _MAX_SCRIPT).rstrip()
+            if not re.search(ending + rb"\Z", text):
+                yield name
+
+
 def edited(files: dict[str, os.stat_result], creation: Creation, packages: list[Package]) -> set[str]:
     """Those of the scaffold's regular `files` that were written after the environment was made."""
     if CONFIG not in files:
@@ -94,11 +124,14 @@ def edited(files: dict[str, os.stat_result], creation: Creation, packages: list[
     scripts = [status for name, status in files.items() if _SCRIPT.fullmatch(name)] or [files[CONFIG]]
 
     def late(stamp: Stamp) -> Iterator[str]:
-        end = min([median_low(map(stamp, scripts)) + _SECOND, *(stamp(one.record) for one in packages)])
+        end = min([median_low(map(stamp, scripts)) + _ONE_GO, *(stamp(one.record) for one in packages)])
         # uv and virtualenv write pyvenv.cfg after the scripts; the standard library writes it first.
         scripts_end = end if creation.creator == "venv" else min(end, stamp(files[CONFIG]))
+        config_end = min(end, *map(stamp, scripts)) if creation.creator == "venv" else end
         for name, status in files.items():
-            if stamp(status) > (scripts_end if _SCRIPT.fullmatch(name) else end):
+            if stamp(status) > (
+                scripts_end if _SCRIPT.fullmatch(name) else config_end if name == CONFIG else end
+            ):
                 yield name
 
     found = set(late(lambda status: status.st_mtime_ns))

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from support.python_index import index, project, uv, uv_project
+from support.python_index import SITE, index, project, uv, uv_project
 
 CACHE = ".cache/uv"
 
@@ -149,3 +149,71 @@ def test_a_missing_or_broken_uv_costs_only_the_cache(home, monkeypatch, script, 
 
     assert archives(home / CACHE)
     assert not venv.exists()
+
+
+def assert_skipped(home, file):
+    (outcome,) = [one for one in home.clean().outcomes if one.path == home / CACHE]
+    assert outcome.status == "skipped"
+    assert file.name in outcome.reason
+    assert file.exists()
+
+
+def run_script(home, **env):
+    home.write("s.py", '# /// script\n# dependencies = ["alpha"]\n# ///\nimport alpha\n')
+    uv(home, "run", "s.py", cwd=".", **env)
+    return next(home.path.glob(f"{CACHE}/environments-*/s-*/"))
+
+
+@pytest.mark.parametrize(
+    ("place", "file"),
+    [
+        ("", "python-v0/notes.txt"),
+        ("", "binaries-v0/notes.txt"),
+        ("", ".tmpbackup/notes.txt"),
+        ("wheels-*/index", "mine-1.0-py3-none-any.whl"),
+        ("sdists-*/*/*/built/1.0/*/", "mine-1.0-py3-none-any.whl"),
+        ("sdists-*", "pypi/src/notes.txt"),
+    ],
+)
+def test_a_file_under_a_name_like_uvs_holds_it_back(home, place, file):
+    fill(home, *["built"] * ("built" in place))
+    home.write(next(home.path.glob(f"{CACHE}/{place}")) / file)
+    assert_kept(home, "which uv did not put there")
+
+
+def test_what_an_interrupted_or_older_uv_left_goes(home):
+    fill(home)
+    partial = home.write(f"{CACHE}/.tmpx7KqB2/alpha/__init__.py")
+    home.write(run_script(home) / SITE / "_uv_ephemeral_overlay.pth")
+    home.clean()
+    assert not partial.exists()
+
+
+@pytest.mark.parametrize("file", ["notes.txt", f"{SITE}/alpha/notes.txt", f"{SITE}/alpha/__init__.py"])
+def test_a_file_written_in_a_scripts_environment_holds_it_back(home, file):
+    # An edit has two links here, and both are in the cache.
+    assert_skipped(home, home.write(run_script(home, UV_LINK_MODE="hardlink") / file, "mine"))
+
+
+def test_an_edited_package_holds_it_back_unless_the_edit_lives_on(home):
+    fill(home, "--link-mode", "hardlink")
+    (cached,) = home.path.glob(f"{CACHE}/archive-*/*/alpha/__init__.py")
+    cached.write_text("n = 'mine'\n")
+    shutil.rmtree(home / "env")
+    assert_skipped(home, cached)
+
+    fill(home, "--link-mode", "hardlink")
+    home.clean()
+    assert not cached.exists()
+    assert (home / "env" / SITE / "alpha/__init__.py").read_text() == "n = 'mine'\n"
+
+
+def test_the_last_copy_of_a_local_repository_holds_it_back(home):
+    project(home, "my libs.git/lib", [])
+    home.commit("my libs.git/lib")
+    fill(home, f"git+{(home / 'my libs.git/lib').as_uri()}")
+    home.assert_verdict(CACHE, "recommended")
+    shutil.rmtree(home / "my libs.git")
+    assert_kept(home, "last copy of the repository")
+    next(home.path.glob(f"{CACHE}/git-*/db/*/.git/FETCH_HEAD")).write_text("")  # as a failed fetch does
+    assert_kept(home, "last copy of the repository")

@@ -21,6 +21,7 @@ from cleanfw import (
 )
 from cleanfw_adapters.tagged import TAG
 from cleanfw_adapters.uv.buckets import is_bucket, is_temporary, obstacle_in
+from cleanfw_adapters.uv.edits import only_copy
 
 _MARKERS = (TAG, ".gitignore", ".lock")
 _KEEPS_ROOT = (0, 13, 15)  # the first version that was seen to; 0.9.9 does not
@@ -53,7 +54,7 @@ def inspect(root: str, host: Host, *, is_linked_to: bool) -> Iterator[Fact]:
     yield _claim(root)
     try:
         yield _evidence(root, buckets, host, is_linked_to)
-    except IncompleteError as error:
+    except (IncompleteError, OSError) as error:
         yield Unproven(root, str(error))
 
 
@@ -80,6 +81,10 @@ def _evidence(root: str, buckets: list[str], host: Host, is_linked_to: bool) -> 
     for bucket in buckets:
         if obstacle := obstacle_in(bucket, host, thorough=host.removing(root)):
             return Unproven(root, obstacle)
+    if host.removing(root) and (changed := only_copy(buckets, host)):
+        return Unproven(
+            root, f"uv cache clean would also erase your changes in {os.path.relpath(changed, root)}"
+        )
     options = ("--no-config", "--offline", "--color", "never", "--cache-dir", root)
     try:
         answer = host.run(Command(("uv", "cache", "dir", *options), timeout=_QUERY_TIMEOUT))

@@ -116,7 +116,6 @@ def main() -> NoReturn:
     while (spare := os.open(os.devnull, os.O_RDWR)) <= 2:
         os.set_inheritable(spare, True)
     os.close(spare)
-    gc.set_threshold(200_000, 20, 50)  # a scan makes many objects and hardly any cycles
     for stream in (sys.stdout, sys.stderr):
         with suppress(AttributeError):
             stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]

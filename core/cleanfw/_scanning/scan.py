@@ -46,6 +46,7 @@ def scan(survey: Survey, paths: Sequence[str] | None) -> Report:
     candidates = subjects.loose_candidates(scope)
     leftovers = dict(subjects.leftovers(scope, places_of(survey.context)))
     survey.screen([*claimed, *candidates, *leftovers])
+    survey.close()  # before judging, when a scan needs the most memory
 
     surroundings = Surroundings.of(survey)
     judge = _Judge(survey, surroundings)

@@ -94,6 +94,10 @@ class Survey:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """End the workers. What has been gathered stays usable."""
         self._pool.close()
 
     def cover(self, paths: Iterable[str], *, and_roots: bool = False) -> None:

@@ -150,7 +150,7 @@ def clean(work):
 
     shutil.rmtree(home, ignore_errors=True)
     commands = {"cleanfw": ["cleanfw", "clean", "--yes", home], "rm": ["rm", "-rf", *targets]}
-    show(timed(commands, homes.environment(home), 3, fresh_copy), "rm")
+    show(timed(commands, homes.environment(home), 5, fresh_copy), "rm")
 
 
 def main():

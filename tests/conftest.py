@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from hypothesis import settings
@@ -8,6 +9,9 @@ from cleanfw.testing import Home
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
+
+# A shell starts a background job with SIGINT ignored, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 _KEPT = ("PATH", "TERM", "LANG", "CI", "TMPDIR")
 

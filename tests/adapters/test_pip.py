@@ -23,11 +23,16 @@ def files(folder):
     return {path for path in folder.rglob("*") if path.is_file()}
 
 
+def responses(cache):
+    """In `http`, or since pip 23.3 in `http-v2`."""
+    return sorted(path for folder in cache.glob("http*") for path in files(folder))
+
+
 def test_the_cache_goes_and_strangers_files_stay(home):
     pip(home, "install", "--target", "lib", "--no-compile", "alpha", "built")
     cache = home / CACHE
-    assert list(cache.rglob("built-*.whl")) and list(cache.rglob("*.body"))
-    deep = next(cache.rglob("*.body")).parent
+    assert list(cache.rglob("built-*.whl")) and responses(cache)
+    deep = responses(cache)[0].parent
     disguised = home.write(deep / ("".join(deep.parts[-5:]) + "0" * 51))
     mine = {disguised, *(home.write(folder / "notes.txt") for folder in (cache, deep, cache / "wheels"))}
 
@@ -36,7 +41,7 @@ def test_the_cache_goes_and_strangers_files_stay(home):
     assert files(cache) == mine
     home.run(sys.executable, "-B", "-c", "import alpha, built", cwd="lib")
     pip(home, "install", "--target", "again", "alpha")
-    assert list(cache.rglob("*.body"))
+    assert set(responses(cache)) - mine
 
 
 @pytest.mark.parametrize(

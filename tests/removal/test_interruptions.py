@@ -55,12 +55,8 @@ def test_a_second_ctrl_c_stops_at_once_and_loses_nothing(tmp_path):
     for step in range(7):
         shop = Workshop(tmp_path / str(step))
         shop.built("out"), shop.write("work/notes.txt")
-        in_child(lambda shop=shop: interrupted(shop), heed_ctrl_c, at_change(step, press_twice))
+        in_child(lambda shop=shop: interrupted(shop), at_change(step, press_twice))
         assert shop.clean().ok and names_in(shop / "work") == ["notes.txt"]
-
-
-def heed_ctrl_c():
-    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def clean_as_the_command_does(shop):
@@ -82,7 +78,7 @@ def managed(shop, script, **options):
 def test_one_ctrl_c_lets_a_manager_finish(shop):
     script = "import os, shutil, sys; os.kill(os.getppid(), 2); shutil.rmtree(sys.argv[1])"
     managed(shop, script), shop.built("later")
-    run = in_child(lambda: clean_as_the_command_does(shop), heed_ctrl_c)
+    run = in_child(lambda: clean_as_the_command_does(shop))
     assert run.cancelled and statuses(run) == {"cache": "deleted"}
     assert names_in(shop / "work") == ["later"]
 
@@ -97,7 +93,7 @@ signal.sigwait([signal.SIGTERM])
 open(sys.argv[1] + "/tidied", "w")
 """
     cache = managed(shop, script)
-    in_child(lambda: interrupted(shop), heed_ctrl_c)
+    in_child(lambda: interrupted(shop))
     assert (cache / "tidied").exists()
 
 

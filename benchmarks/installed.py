@@ -13,6 +13,7 @@ CACHES = (
     ".cache/uv",
     ".cache/pip",
     ".cache/pypoetry",
+    ".cache/virtualenv",
 )
 IGNORED = "node_modules\n.venv\n__pycache__\n/target\n"
 

@@ -65,6 +65,13 @@ def test_the_report_fits_one_screen(home, columns):
     assert cleanfw(home, "scan", "--all", "~").stdout.count("__pycache__") == 252
 
 
+@pytest.mark.parametrize("columns", [50, 80])
+def test_a_long_file_name_keeps_its_start_and_its_suffix(home, columns):
+    home.write(f"Downloads/editor-{'1.2.3-linux-' * 9}.tar.gz")
+    shown = cleanfw(home, "scan", "~", env={"COLUMNS": str(columns)}).stdout
+    assert re.search(r"…/editor-\S+…\.tar\.gz ", shown)
+
+
 def test_colour_is_for_terminals_and_honours_no_color(home, cache):
     colour = re.compile(r"\x1b\[\d+m")
     assert colour.search(on_terminal(home, "scan", home.path)[1])

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from cleanfw import Config, InputError
+from cleanfw import Config, InputError, Verdict
 from cleanfw._scanning import listing
 from support.cli import COMMAND, cleanfw_json, without_capabilities
 from support.projects import age, bytecode, crate, python_repository, trashed
@@ -36,6 +36,16 @@ def test_a_selections_total_counts_inodes_that_it_shares(home):
     report = home.scan()
     assert all(finding.reclaimable_bytes < MIB for finding in report.findings)
     assert MIB < report.reclaimable_bytes(report.findings) < 2 * MIB
+
+
+@pytest.mark.parametrize("verdict", [Verdict.RECOMMENDED, Verdict.MANUAL_ONLY])
+def test_totals_count_a_shared_inode_once(home, verdict):
+    files = ["a"] if verdict is Verdict.RECOMMENDED else ["Makefile"]
+    one, other = trashed(home, "one", files=files), trashed(home, "other", files=files)
+    os.link(home.write(one / "big", os.urandom(MIB)), other / "big")
+    report = home.scan()
+    assert MIB < report.totals()[verdict] <= report.scanned_bytes < 2 * MIB
+    assert report.totals(report.findings[:1])[verdict] == report.findings[0].bytes
 
 
 def test_paths_limit_the_scope(home):

@@ -17,6 +17,7 @@ from cleanfw._views.layout import bold, dim, quoted, wrapped
 from cleanfw._views.report_view import ReportView
 
 _TO_REVIEW = 4
+_SHARED = " (shared files counted once)"
 
 
 @click.command()
@@ -60,7 +61,11 @@ def _report(report: Report, findings: list[Finding], home: Path, everything: boo
     )
 
     def heading(title: str, members: list[Finding]) -> str:
-        return bold(f"{title}: {format_size(totals[members[0].verdict])} in {counted(len(members), 'item')}")
+        total = totals[members[0].verdict]
+        text = f"{title}: {format_size(total)} in {counted(len(members), 'item')}"
+        # Recommended items never nest, so only hard links can make their sizes add up to more.
+        is_shared = members is recommended and sum(one.bytes for one in members) > total * 1.05
+        return bold(text) + dim(_SHARED) * (is_shared and len(text + _SHARED) <= columns)
 
     lines = [bold("Nothing is recommended.")]
     if recommended:

@@ -50,6 +50,22 @@ class Workings:
         files = size_of(self.tree, (item for item in tops if not item.packages), needed).reclaimable
         return files + sum(item.finding.bytes for item in tops if item.packages)
 
+    def repeated(self, findings: Iterable[Finding], verdict: Verdict) -> int:
+        """The space that the findings with this verdict count more than once, through hard links."""
+        linked = {
+            str(one.path): one
+            for one in findings
+            if one.verdict is verdict and one.reclaimable_bytes < one.bytes
+        }
+        tops = [self.item(linked[path]) for path in outermost(linked)]
+        if len(tops) < 2:
+            return 0
+        needed: set[str] = set()
+        if verdict is Verdict.RECOMMENDED:
+            leaving = (path for path, item in self.items.items() if item.finding.verdict is verdict)
+            needed = needed_by(self.surroundings.needs, leaving)
+        return sum(item.finding.bytes for item in tops) - size_of(self.tree, tops, needed).allocated
+
 
 class Report:
     """What `Cleaner.scan` found. Recommended findings never overlap; the others may."""
@@ -101,7 +117,7 @@ class Report:
         return [(Path(path), -negated) for negated, path in ordered]
 
     def totals(self, findings: Iterable[Finding] | None = None) -> dict[Verdict, int]:
-        """Space by verdict. Where findings nest, the inner one has the bytes."""
+        """Space by verdict, each inode once. Where findings nest, the inner one has the bytes."""
         items = {str(finding.path): finding for finding in (self.findings if findings is None else findings)}
         own = {path: finding.bytes for path, finding in items.items()}
         for path, finding in items.items():
@@ -110,7 +126,10 @@ class Report:
         totals = dict.fromkeys(Verdict, 0)
         for path, finding in items.items():
             totals[finding.verdict] += max(own[path], 0)
-        return totals
+        repeated = self._workings.repeated
+        return {
+            verdict: max(total - repeated(items.values(), verdict), 0) for verdict, total in totals.items()
+        }
 
     def select(
         self,

@@ -18,6 +18,7 @@ from cleanfw._model.vocabulary import Recovery, Verdict
 COLOURS = {Verdict.RECOMMENDED: "green", Verdict.MANUAL_ONLY: "yellow", Verdict.BLOCKED: "red"}
 _IS_UNICODE = "utf" in (getattr(sys.stdout, "encoding", None) or "").lower()
 _ELLIPSIS, _FULL, _EMPTY = ("…", "█", "░") if _IS_UNICODE else ("~", "#", ".")
+_NAME_END = 7  # columns, enough for ".tar.gz"
 
 
 def tilde(path: Path | str, home: Path) -> str:
@@ -47,9 +48,13 @@ def quoted(path: Path | str, home: Path) -> str:
 
 
 def fit(text: str, cells: int, *, keep_end: bool = False) -> str:
-    """`text` in at most `cells` columns. A path keeps its end, which says the most."""
+    """`text` in at most `cells` columns. A path keeps its end, and both ends of a long last name."""
     if cell_len(text) <= cells:
         return text
+    folder, _, name = text.rpartition("/")
+    if keep_end and cell_len(name) >= cells > 2 * _NAME_END:
+        start = fit(f"{_ELLIPSIS}/{name}" if folder else name, cells - _NAME_END)
+        return start + fit(name, _NAME_END + 1, keep_end=True)[1:]
     text = text[-cells:] if keep_end else text[: max(cells, 0)]
     while text and cell_len(text) > cells - 1:
         text = text[1:] if keep_end else text[:-1]

@@ -81,13 +81,11 @@ class ReportView:
     def brief(self, rows: Sequence[Row]) -> list[str]:
         """One line a row."""
         lines = []
-        room = self._columns - _SIZE - 1
-        for row in rows:
-            reason = (
-                sentence(row.lead.reason, self._home) if self._columns >= _NARROW else str(row.lead.category)
-            )
-            longest = max(cell_len(other.title) for other in rows)
-            name = min(longest, room // 2 if self._columns >= _NARROW else room - 19)
+        room, is_wide = self._columns - _SIZE - 1, self._columns >= _NARROW
+        reasons = [sentence(row.lead.reason, self._home) if is_wide else row.lead.category for row in rows]
+        spare = room - 2 - max(map(cell_len, reasons))
+        name = min(max(cell_len(row.title) for row in rows), max(room // 2, spare))
+        for row, reason in zip(rows, reasons, strict=True):
             title = padded(row.title, name, keep_end=True)
             lines.append(f"{format_size(row.size):>{_SIZE}} {title}  {dim(fit(reason, room - name - 2))}")
         return lines

@@ -16,6 +16,7 @@ from cleanfw import (
     IncompleteError,
     Namespace,
     Provenance,
+    Unproven,
 )
 
 _DATABASE = "var/lib/dpkg"
@@ -23,6 +24,7 @@ _MANAGERS = (_DATABASE, "var/lib/pacman")
 _TERMUX = Path("/data/data/com.termux/files/usr")
 # A default scan meets these, and no package ships files in them, so they are not worth reading the lists for.
 _UNPACKAGED = ("/tmp", "/var/tmp", "/var/cache/apt/archives", "/var/lib/apt")
+_BYTECODE = "/__pycache__"
 _MAX_AREAS = 16
 _HOW = Provenance.MANAGER_METADATA
 
@@ -43,9 +45,14 @@ def cleanfw_screen(paths: Sequence[str], host: Host) -> Iterator[Fact]:
         yield Namespace(database, "dpkg's record of installed packages", provenance=_HOW)
     skipped = () if top else tuple(f"{folder}/" for folder in (host.home, *_UNPACKAGED))
     asked = [path for path in paths if path.startswith(f"{top}/") and not f"{path}/".startswith(skipped)]
+    sources = {path: path.rpartition(_BYTECODE)[0] for path in asked if f"{_BYTECODE}/" in f"{path}/"}
     try:
-        if asked:
-            yield from _protect(_owners(asked, top, database, host), paths, host)
+        owners = _owners({*asked, *sources.values()}, top, database, host) if asked else {}
+        yield from _protect({path: owners[path] for path in asked if path in owners}, paths, host)
+        # An install script compiled it, and users who cannot write there would never get it back.
+        for path, folder in sources.items():
+            if folder in owners:
+                yield Unproven(path, f"was compiled for the package {owners[folder]}", provenance=_HOW)
     except IncompleteError as error:
         yield from (
             Gap(path, f"dpkg's file lists are incomplete: {error}", provenance=_HOW) for path in asked
@@ -59,7 +66,7 @@ def _termux_prefixes(host: Host) -> Iterator[Path]:
             yield prefix
 
 
-def _spellings(asked: Sequence[str], top: str, host: Host) -> dict[str, list[str]]:
+def _spellings(asked: Iterable[str], top: str, host: Host) -> dict[str, list[str]]:
     """Each path as the lists may have it: they say /bin for what really lies in /usr/bin."""
     links = [
         (os.path.realpath(entry.path) + "/", f"/{entry.name}/")
@@ -94,7 +101,7 @@ def _installed(names: Iterable[str], database: Path, host: Host) -> dict[str, st
     return packages | {moved: packages[listed] for listed, moved in diverted.items() if listed in packages}
 
 
-def _owners(asked: Sequence[str], top: str, database: Path, host: Host) -> dict[str, str]:
+def _owners(asked: Iterable[str], top: str, database: Path, host: Host) -> dict[str, str]:
     """For the paths that a package installed, or installed something in, one such package."""
     spellings = _spellings(asked, top, host)
     packages = _installed(chain(*spellings.values()), database, host)

@@ -46,6 +46,10 @@ def test_bytecode_that_a_package_ships_stays(home):
     assert any(shipped.iterdir()) and not own.exists()
 
 
+def test_bytecode_compiled_from_a_packages_source_is_for_review(home, system):
+    home.assert_verdict(bytecode(home, "root/usr/lib/alpha"), "manual-only", because="the package alpha")
+
+
 def test_a_list_that_cannot_be_read_holds_back_only_what_dpkg_might_own(home, system):
     (system.path / "var/lib/dpkg/info/broken.list").mkdir()
     home.assert_verdict(bytecode(home, "root/opt/app"), "manual-only", because="file lists")

@@ -193,6 +193,12 @@ def test_another_vcs_is_manual_only_with_a_warning_and_never_run(home, marker, p
     assert not (home / "ran").exists()
 
 
+@pytest.mark.parametrize("lookalike", ["p/_darcs", "p/CVS/applicant.pdf"])
+def test_a_name_alone_makes_no_working_copy(home, lookalike):
+    home.write(lookalike)
+    home.assert_verdict(bytecode(home, "p/pkg"), "recommended")
+
+
 def test_last_use_includes_the_index(home):
     cache = python_repository(home, "p")
     for path in (cache, *cache.iterdir()):

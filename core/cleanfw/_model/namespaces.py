@@ -1,8 +1,6 @@
 """The rules that controlled namespaces set on an item."""
 
-from cleanfw._model.facts import (
-    Namespace,
-)
+from cleanfw._model.facts import Namespace
 from cleanfw._model.paths import within
 from cleanfw._model.ruling import Ruling
 from cleanfw._model.vocabulary import Ownership, Verdict
@@ -28,7 +26,12 @@ def apply_namespaces(
         if len(space.path) < depth:
             continue
         if adapter != owner or ownership is not Ownership.AUTHORITATIVE:
-            detail = f"lies in {space.path}, which {adapter} controls: {space.detail}"
+            place = (
+                f"{adapter} controls it"
+                if part == space.path
+                else f"lies in {space.path}, which {adapter} controls"
+            )
+            detail = f"{place}: {space.detail}"
             ruling.limit(Verdict.BLOCKED, detail, space.provenance, space.confidence, adapter)
     if ownership is Ownership.AUTHORITATIVE:
         masters = {adapter for adapter, space, _ in around if len(space.path) >= depth}

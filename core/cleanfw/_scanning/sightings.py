@@ -35,6 +35,8 @@ def marker_fact(path: str, is_directory: bool) -> Fact | None:
             os.path.isdir(f"{directory}/{part}") for part in ("objects", "refs")
         )
         return Repository(directory, "has Git's layout", vcs=BARE_GIT) if is_bare else None
+    if name == "_darcs" and os.path.isfile(path):
+        return None  # zsh's completion for Darcs
     # A folder of CVs is likelier than CVS, which always writes this file.
     if name in VCS_MARKERS and (name != "CVS" or os.path.lexists(f"{path}/Root")):
         return Repository(directory, f"holds {name}", vcs=VCS_MARKERS[name])

@@ -141,6 +141,18 @@ def test_fix_writes_through_a_link_and_keeps_the_mode(config, home):
     assert os.listdir(home / "dotfiles") == ["f.fish"]
 
 
+def test_fix_keeps_extended_attributes_but_not_the_time(config):
+    path = config.write("f.fish", ONLINE)
+    os.utime(path, (0, 0))
+    try:
+        os.setxattr(path, "user.note", b"mine")
+    except (AttributeError, OSError):
+        pytest.skip("no extended attributes here")
+    config.run("fix", "--yes")
+    assert (path.read_text(), os.getxattr(path, "user.note")) == (TAGGED, b"mine")
+    assert path.stat().st_mtime > 0
+
+
 def test_fix_does_not_split_hard_links(config, home):
     path = config.write("f.fish", ONLINE)
     os.link(path, home / "twin")

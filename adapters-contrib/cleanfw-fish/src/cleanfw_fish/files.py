@@ -1,6 +1,7 @@
 """Read a file so that it can be written back byte for byte, and replace it atomically."""
 
 import os
+import shutil
 import stat
 import tempfile
 from pathlib import Path
@@ -35,7 +36,7 @@ def read_text(path: Path) -> str:
 
 
 def replace_text(path: Path, old: str, new: str) -> None:
-    """Write through any link, keeping owner and mode, unless the file no longer holds `old`."""
+    """Write through any link, keeping owner and attributes, unless the file no longer holds `old`."""
     try:
         target = path.resolve(strict=True)
         status = target.stat()
@@ -47,9 +48,11 @@ def replace_text(path: Path, old: str, new: str) -> None:
         temporary = Path(name)
         try:
             with os.fdopen(descriptor, "wb") as file:
+                _copy_owner(status, descriptor)
+                # Mode, ACLs and extended attributes. Writing then renews the time, so fish reloads it.
+                shutil.copystat(target, temporary)
                 file.write(new.encode("utf-8", "surrogateescape"))
                 file.flush()
-                _copy_owner_and_mode(status, descriptor)
                 os.fsync(descriptor)
             if read_text(target) != old:
                 raise Unwritable("it changed after it was read; run again")
@@ -62,8 +65,7 @@ def replace_text(path: Path, old: str, new: str) -> None:
         raise Unwritable(str(error)) from error
 
 
-def _copy_owner_and_mode(original: os.stat_result, descriptor: int) -> None:
+def _copy_owner(original: os.stat_result, descriptor: int) -> None:
     current = os.fstat(descriptor)
     if (current.st_uid, current.st_gid) != (original.st_uid, original.st_gid):
         os.fchown(descriptor, original.st_uid, original.st_gid)
-    os.fchmod(descriptor, stat.S_IMODE(original.st_mode))

@@ -4,8 +4,8 @@ Lines are numbered from 1, and a `range` is a range of line numbers.
 """
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import groupby
+from collections.abc import Collection, Container, Iterator, Mapping, Sequence
+from itertools import dropwhile, groupby, pairwise
 
 from attrs import frozen
 
@@ -13,9 +13,12 @@ from cleanfw_fish.syntax import Block, Script
 from cleanfw_fish.tags import Flaw, Reading, Tag, read_line
 
 LABEL = "CLASSIFICATION"
+SEPARATOR = "#"
 ANCHORS = ("DEPENDENCIES", "COMPONENT", "CATEGORY")  # the label goes under the first one present
 
 _ANY_LABEL = re.compile(r"# ?([A-Z]{2,}(?: [A-Z]+)?):?")
+_LONG_LABEL = re.compile(r"# ?([A-Z][A-Z\d &/_-]+):?")  # only with a body, or it is just shouting
+_DISABLED_FUNCTION = re.compile(r"#+ ?function\s")
 _OUR_LABEL = re.compile(rf"#+\s*(?:(?i:{LABEL}):?|{LABEL}(?::\s*|\s+)(?P<tags>.+))")
 _BODY = re.compile(r"#(?: {3}|\s*\t)")
 
@@ -52,6 +55,16 @@ class Header:
     def foreign(self) -> list[str]:
         return list(dict.fromkeys(item for _, r in self._readings() for item in r.foreign))
 
+    @property
+    def obstacle(self) -> str | None:
+        """What the author must do before the label can be rewritten."""
+        if not self.has_room:
+            return "give `function` a line of its own first"
+        # Rewriting would reflow the sentence as if it were a list of tags.
+        if any(reading.has_prose for _, reading in self._readings()):
+            return "correct the text under the label first"
+        return None
+
     def _readings(self) -> Iterator[tuple[int, Reading]]:
         for label in self.labels:
             yield from label.readings
@@ -84,7 +97,7 @@ def read_headers(
         found = [_label(n, comments, extra_tags) for n in block if _is_our_label(comments[n])]
         if found:
             owner = _owner(block, lines, first_on_line, script)
-            labels.setdefault(owner, []).extend(found)
+            labels.setdefault(owner, []).extend(x for x in found if not _is_heading(x, owner, comments))
     headers = {
         function: Header(
             spans.get(function, range(function.line, function.line)),
@@ -102,9 +115,20 @@ def sections(block: range, comments: Comments) -> list[tuple[int, str]]:
     for number in block:
         if _is_our_label(comments[number]):
             found.append((number, LABEL))
-        elif match := _ANY_LABEL.fullmatch(comments[number]):
+        elif match := _ANY_LABEL.fullmatch(comments[number]) or (
+            _BODY.match(comments.get(number + 1, "")) and _LONG_LABEL.fullmatch(comments[number])
+        ):
             found.append((number, match[1]))
     return found
+
+
+def section_end(start: int, limit: int, comments: Comments, ignored: Container[int]) -> int:
+    """The first line of an unindented paragraph below the label at `start`, or else `limit`."""
+    numbers = (number for number in range(start + 1, limit) if number not in ignored)
+    for above, number in pairwise(dropwhile(lambda number: comments[number] == SEPARATOR, numbers)):
+        if comments[above] == SEPARATOR != comments[number] and not _BODY.match(comments[number]):
+            return number
+    return limit
 
 
 def anchor_among(names: Collection[str]) -> str | None:
@@ -136,7 +160,8 @@ def _owner(
     following = block.stop
     while following <= len(lines) and not lines[following - 1].strip():
         following += 1
-    if following in first_on_line:
+    is_disabled_code = any(_DISABLED_FUNCTION.match(lines[number - 1].strip()) for number in block)
+    if following in first_on_line and (following == block.stop or not is_disabled_code):
         return first_on_line[following]
     around = [f for f in script.functions if f.line < block.start < f.last_line]
     return around[-1] if around else None
@@ -148,6 +173,13 @@ def _is_our_label(comment: str) -> bool:
         return False
     # A sentence may start with the word too.
     return not match["tags"] or bool(read_line(match["tags"]).tags)
+
+
+def _is_heading(label: Label, owner: Block | None, comments: Comments) -> bool:
+    """With no tag, the word is an ordinary comment if it is in lower case or among a function's code."""
+    if any(reading.tags for _, reading in label.readings):
+        return False
+    return LABEL not in comments[label.line] or (owner is not None and owner.line < label.line)
 
 
 def _label(start: int, comments: Comments, extra_tags: Collection[str]) -> Label:
@@ -173,4 +205,5 @@ def _label(start: int, comments: Comments, extra_tags: Collection[str]) -> Label
 def _is_body(comment: str) -> bool:
     if _BODY.match(comment):
         return True
-    return not _ANY_LABEL.fullmatch(comment) and bool(read_line(comment[1:]).tags)
+    reading = read_line(comment[1:])
+    return bool(reading.tags) and not reading.has_prose and not _ANY_LABEL.fullmatch(comment)

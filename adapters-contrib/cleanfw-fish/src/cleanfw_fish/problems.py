@@ -78,8 +78,8 @@ def _problems(function: Function, file: AuditedFile, comments: Comments) -> Iter
     header = function.header
 
     def problem(kind: Kind, line: int, message: str, tag: Tag | None, fixable: bool) -> Problem:
-        if fixable and not header.has_room:
-            message, fixable = f"{message}; give `function` a line of its own first", False
+        if fixable and (obstacle := header.obstacle):
+            message, fixable = f"{message}; {obstacle}", False
         return Problem(kind, file.path, line, message, function.name, tag, fixable)
 
     for index, label in enumerate(header.labels):

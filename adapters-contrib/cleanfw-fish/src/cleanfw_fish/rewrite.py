@@ -7,18 +7,18 @@ from attrs import frozen
 
 from cleanfw_fish.header import (
     LABEL,
+    SEPARATOR,
     Comments,
     Header,
     Label,
     anchor_among,
     comments_in,
     misplacement,
+    section_end,
     sections,
     split_lines,
 )
 from cleanfw_fish.syntax import Script
-
-_SEPARATOR = "#"
 
 
 @frozen
@@ -55,9 +55,9 @@ def rewritten(text: str, script: Script, changes: Iterable[Change]) -> str:
 def _with_separator(label: Label, above: int, comments: Comments) -> set[int]:
     """A label's lines, and the bare `#` that has nothing left to separate once they go."""
     below = label.lines.stop
-    if comments.get(below) == _SEPARATOR and comments.get(above, _SEPARATOR) == _SEPARATOR:
+    if comments.get(below) == SEPARATOR and comments.get(above, SEPARATOR) == SEPARATOR:
         return {*label.lines, below}
-    if below not in comments and comments.get(above) == _SEPARATOR:
+    if below not in comments and comments.get(above) == SEPARATOR:
         return {*label.lines, above}
     return set(label.lines)
 
@@ -71,9 +71,11 @@ def _insertion(
     anchor = anchor_among(names)
     following = others[names.index(anchor) + 1 :] if anchor else others
     number = following[0][0] if following else header.lines.stop
+    if anchor:
+        number = section_end(others[names.index(anchor)][0], number, comments, removed)
     above = [comments[n] for n in range(header.lines.start, number) if n not in removed]
-    before = [_SEPARATOR] if above and above[-1] != _SEPARATOR else []
-    return number, [*before, *label, *([_SEPARATOR] if following else [])]
+    before = [SEPARATOR] if above and above[-1] != SEPARATOR else []
+    return number, [*before, *label, *([SEPARATOR] if number in header.lines else [])]
 
 
 def _styled(new: Iterable[str], lines: Sequence[str], function_line: int) -> list[str]:

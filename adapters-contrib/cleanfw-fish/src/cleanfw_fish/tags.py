@@ -46,6 +46,10 @@ class Reading:
     foreign: tuple[str, ...] = ()  # text that is none of the six; a rewrite keeps it
     flaws: tuple[Flaw, ...] = ()
 
+    @property
+    def has_prose(self) -> bool:
+        return any(len(item.split()) > 1 and not _TAG.fullmatch(item) for item in self.foreign)
+
 
 def can_be_named(name: str) -> bool:
     return _NAME.fullmatch(name) is not None

@@ -104,7 +104,9 @@ def _job_calls(job: Job, outer: Setting) -> Iterator[Call]:
 def _substituted(words: Iterable[Word], setting: Setting) -> Iterator[Call]:
     for word in words:
         for substitution in word.substitutions:
-            yield from calls_in(substitution.jobs, evolve(setting, captured=True))
+            # It reads the shell's own input, even in a block that a pipe or a file feeds.
+            inner = evolve(setting, captured=True, fed=False, upstream=None)
+            yield from calls_in(substitution.jobs, inner)
 
 
 def _command_call(command: Command, setting: Setting) -> Call:

@@ -18,7 +18,7 @@ from cleanfw_fish.wrappers import search_roots
 OUTPUT_OPTIONS = ("-o", "-O", "--output", "--output-document")
 _WORKING_DIRECTORY = "PWD"
 _NOT_A_FILE = re.compile(
-    r"/dev/(null|zero|tty|std|fd/|pts/|clipboard|kmsg)|/(proc|sys)/|\(tty\)$|\$(\w+_)?(tty|TTY)$"
+    r"/dev/(null|zero|tty|std|fd/|pts/|clipboard|kmsg)|/(proc|sys)/|\(tty\)$|\$(\w+_)?(?i:tty|stdout|stderr)$"
 )
 _SCRATCH_NAME = re.compile(r"te?mp(?!l)|scratch", re.IGNORECASE)
 _TEMPORARY_DIRECTORY = re.compile(r"(/tmp|/var/tmp|\$TMPDIR)/[^/*]+/?$")
@@ -194,8 +194,12 @@ def _created_by(call: Call, arguments: Arguments) -> list[Word]:
         paths += operands
     elif call.program == "cp" or (call.program == "git" and _first(operands) == "clone"):
         paths += operands[1:][-1:]
-    elif call.program in ("tar", "zip") and (call.program == "zip" or arguments.has(("-c",))):
+    elif call.program == "zip":
         paths += operands[:1]
+    elif call.program == "tar" and arguments.has(("-c", "--create")):
+        paths += arguments.values_of(("-f", "--file"))
+    elif call.program == "tar" and re.fullmatch(r"c\w*f\w*", _first(operands)):
+        paths += operands[1:2]
     return paths + split(call.arguments, OUTPUT_OPTIONS).values_of(OUTPUT_OPTIONS)
 
 

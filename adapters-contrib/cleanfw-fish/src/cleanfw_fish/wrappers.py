@@ -22,9 +22,11 @@ _WRAPPERS = {
     "doas": "-u -C",
     "env": "-u -C --unset --chdir",
     "flock": "-w -E --timeout",
+    "grc": "-c",
     "ionice": "-c -n --class --classdata",
     "nice": "-n --adjustment",
     "nohup": "",
+    "parallel": "-a -I -j -N -n -P --jobs",
     "pkexec": "--user",
     "proxychains": "-f",
     "proxychains4": "-f",
@@ -33,6 +35,7 @@ _WRAPPERS = {
     "stdbuf": "-i -o -e",
     "sudo": "-u -g -h -p -C -D -R -T -U --user --group --host --prompt --chdir",
     "systemd-inhibit": "--what --who --why --mode",
+    "systemd-run": "-E -p -u --property --unit",
     "time": "-f -o --format --output",
     "timeout": "-k -s --kill-after --signal",
     "torsocks": "",
@@ -74,16 +77,16 @@ def _inner_calls(call: Call) -> Iterator[Call]:
     elif _SHELL.fullmatch(call.program):
         # Simple commands read alike in every shell. The call stays unverifiable all the same.
         for script in split(call.arguments, ("-c", "--command")).values_of(("-c", "--command")):
-            for inner in calls_in(parse_snippet(script), call.setting):
-                yield evolve(
-                    inner,
-                    word=evolve(inner.word, line=script.line),
-                    redirects=tuple(
-                        evolve(redirect, target=evolve(redirect.target, line=script.line))
-                        for redirect in inner.redirects
-                    ),
-                    route=Route.OTHER_SHELL,
-                )
+            yield from (evolve(inner, route=Route.OTHER_SHELL) for inner in _quoted_calls(script, call))
+    elif call.name == "trap":
+        for script in split(call.arguments).operands[:1]:
+            yield from _quoted_calls(script, call)
+
+
+def _quoted_calls(script: Word, outer: Call) -> Iterator[Call]:
+    for inner in calls_in(parse_snippet(script), outer.setting):
+        redirects = (evolve(r, target=evolve(r.target, line=script.line)) for r in inner.redirects)
+        yield evolve(inner, word=evolve(inner.word, line=script.line), redirects=tuple(redirects))
 
 
 def _wrapped(call: Call) -> Iterator[Call]:
@@ -94,7 +97,7 @@ def _wrapped(call: Call) -> Iterator[Call]:
     operands = arguments.operands[call.program in _TAKE_AN_OPERAND_FIRST :]
     if words := tuple(dropwhile(lambda word: _ASSIGNMENT.match(word.text), operands)):
         route = Route.BYPASS if bypasses else Route.PROGRAM
-        hidden = call.hidden_operands or call.program == "xargs"
+        hidden = call.hidden_operands or call.program in ("xargs", "parallel")
         yield Call(words[0], words[1:], (), route, call.setting, hidden)
 
 

@@ -3,7 +3,6 @@
 import os
 import select
 import signal
-import stat
 import subprocess
 import time
 from collections.abc import Callable, Iterator
@@ -14,13 +13,13 @@ from attrs import frozen
 from cleanfw._model.errors import IncompleteError, UnavailableError
 from cleanfw._model.facts import Command
 from cleanfw._model.vocabulary import Hazard
+from cleanfw._system.root_only import only_root_replaces
 from cleanfw._system.user import User, home_of
 
 MAX_OUTPUT = 512 << 20
 EMPTY_DIRECTORY_PREFIX = ".cleanfw-empty-"
 GRACE = 5.0
 """Seconds that a manager which is removing something gets to stop in good order."""
-_MAX_LINKS = 40
 _FOLDERS = ("HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "PREFIX")
 _LIBRARIES = ("LD_PRELOAD", "LD_LIBRARY_PATH")  # Termux programs need these to start
 
@@ -64,7 +63,7 @@ class Programs:
 
     def _may_run(self, path: str) -> bool:
         """Under `sudo`, nothing that the user could have replaced."""
-        return not self._user.elevated or _only_root_replaces(path)
+        return not self._user.elevated or only_root_replaces(path)
 
     def _environment(self, command: Command) -> dict[str, str]:
         user = self._user
@@ -189,36 +188,3 @@ def _stop(process: "subprocess.Popen[bytes]", grace: float) -> None:
 def _kill_group(pid: int, number: int = signal.SIGKILL) -> None:
     with suppress(OSError):
         os.killpg(pid, number)
-
-
-def _only_root_replaces(path: str) -> bool:
-    """Follows `path` as the kernel would, since each link and folder on the way decides where it leads."""
-    reached, pending, links = "/", _steps(path), 0
-    try:
-        while pending and links <= _MAX_LINKS:
-            step = os.path.normpath(os.path.join(reached, pending.pop()))
-            status = os.lstat(step)
-            if not _only_root_writes(status, is_last=not pending):
-                return False
-            if stat.S_ISLNK(status.st_mode):
-                text, links = os.readlink(step), links + 1
-                pending += _steps(text)
-                reached = "/" if text[:1] == "/" else reached
-            else:
-                reached = step
-    except (OSError, ValueError):
-        return False
-    return not pending
-
-
-def _steps(path: str) -> list[str]:
-    """The names in `path`, last first."""
-    return [name for name in reversed(path.split("/")) if name not in ("", ".")]
-
-
-def _only_root_writes(status: os.stat_result, *, is_last: bool) -> bool:
-    mode = status.st_mode
-    others_write = mode & stat.S_IWOTH or (mode & stat.S_IWGRP and status.st_gid != 0)
-    # In a sticky folder others cannot replace root's entries, but they can add programs of their own.
-    is_safe_passage = stat.S_ISDIR(mode) and mode & stat.S_ISVTX and not is_last
-    return status.st_uid == 0 and (stat.S_ISLNK(mode) or not others_write or bool(is_safe_passage))

@@ -8,7 +8,9 @@ from itertools import count
 import pytest
 
 from cleanfw import Config, Lock
+from support.cli import COMMAND, cleanfw
 from support.faults import Workshop, at_change, in_child, names_in, once_before, other_process, statuses
+from support.keyboard import Keyboard
 from support.projects import python_repository
 
 
@@ -194,3 +196,14 @@ def test_a_second_run_at_any_step_of_the_first(tmp_path):
         assert names_in(shop / "work") == ["notes.txt"], step
         outcomes = [outcome for run in shop.cleaner().history() for outcome in run.outcomes]
         assert sorted(one.path.name for one in outcomes if one.status != "skipped") == ["a", "b"], step
+
+
+@pytest.mark.parametrize("command", ["clean p", "apply plan.toml", "remove p/pkg/__pycache__"])
+def test_a_keep_rule_added_while_the_question_waits_counts(home, command):
+    cache = python_repository(home, "p")
+    cleanfw(home, "plan", "p", "-o", "plan.toml")
+    with Keyboard(home, *COMMAND, *command.split()) as keyboard:
+        keyboard.type("", until="[y/N]")
+        home.cleaner().keep(home / "p")
+        keyboard.type("y\n", until="1 skipped")
+    assert cache.exists()

@@ -8,7 +8,7 @@ from itertools import count
 
 import pytest
 
-from cleanfw import InputError
+from cleanfw import InputError, Plan
 from support.cli import cleanfw
 from support.faults import Workshop, in_child, killed_at, names_in, once_before, without_renameat2
 from support.projects import TRASH, trashed
@@ -185,3 +185,16 @@ def test_undo_restores_after_a_kill_at_any_step(tmp_path, killed):
         if finished:
             break
     assert step >= 6
+
+
+@pytest.mark.parametrize(
+    "again", ["apply plan.toml", "clean . --older-than 30d", "clean . --only freedesktop-trash"]
+)
+def test_the_same_command_finishes_what_it_began(home, again):
+    trashed(home, "old", files=["a", "b", "sub/c"])
+    cleanfw(home, "plan", ".", "-o", "plan.toml")
+    in_child(lambda: home.cleaner().apply(Plan.load(home / "plan.toml")), killed_at(5))
+    assert not (home / TRASH / "files/old").exists()
+    assert names_in(home / TRASH / "files")
+    cleanfw(home, *again.split(), "--yes")
+    assert names_in(home / TRASH / "files") == names_in(home / TRASH / "info") == []

@@ -2,7 +2,8 @@ import os
 
 import pytest
 
-from cleanfw import InputError
+from cleanfw import Adapter, Command, Hazard, InputError, PackageSet
+from cleanfw._views import run_view
 from support.cli import cleanfw, cleanfw_json
 from support.faults import in_child, statuses
 from support.projects import bytecode
@@ -86,3 +87,32 @@ def test_a_file_in_place_of_the_history_does_not_stop_a_clean(shop):
     shop.built("out"), shop.write(".local/state")
     run = shop.clean()
     assert statuses(run) == {"out": "deleted"} and "history could not be written" in run.warnings[0]
+
+
+def test_history_names_the_undo_while_there_is_something_to_restore(home):
+    run = cleanfw_json(home, "remove", "--yes", home.write("a.log"))["id"]
+    assert f"cleanfw undo {run}" in cleanfw(home, "history").stdout
+    assert "no run is named" in cleanfw(home, "undo", run[-1], status=2).stderr
+    cleanfw(home, "undo", run[-4:])
+    assert "cleanfw undo" not in cleanfw(home, "history").stdout
+
+
+def test_removed_packages_are_told_as_packages(home):
+    class Manager:
+        def cleanfw_adapter(self):
+            return Adapter(api_version=1, summary="A package manager")
+
+        def cleanfw_roots(self, host):
+            yield host.home / "db"
+
+        def cleanfw_inspect(self, root, host):
+            command = Command(("true",), hazards=frozenset({Hazard.DESTRUCTIVE}))
+            yield PackageSet(root, "no longer needed", names=("liba", "libb"), bytes=4096, command=command)
+
+    home.write("db/status")
+    home.adapters["pkg"] = Manager()
+    cleaner = home.cleaner()
+    run = cleaner.remove_packages(cleaner.packages("pkg"))
+    assert run_view.tally(run) == "removed 2 packages, freed 4.0 KiB"
+    shown = cleanfw(home, "history").stdout
+    assert "pkg: 2 packages" in shown and "liba libb" in shown and "~/db" not in shown

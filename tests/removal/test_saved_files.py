@@ -6,6 +6,7 @@ import pytest
 from attrs import evolve
 
 from cleanfw import Config, InputError, Plan, Verdict
+from support.cli import cleanfw
 from support.faults import names_in, statuses
 
 SAVED = {
@@ -125,3 +126,17 @@ def test_text_that_only_looks_the_same_is_understood(shop, rule, name):
     out = shop.built(name)
     shop.write(".config/cleanfw/config.toml", f"keep = ['~/work/{rule}']\ntrash-retention = '2\xa0weeks'\n")
     shop.assert_verdict(out, "manual-only", because="is kept")
+
+
+def test_a_plan_that_names_the_root_is_turned_down_without_a_scan_of_it(shop, plan_file):
+    edit(plan_file, r'path = ".*/two"', 'path = "/"')
+    run = shop.apply(Plan.load(plan_file))
+    assert [(one.status, one.reason) for one in run.outcomes] == [
+        ("skipped", "it is or holds the home folder"),
+        ("deleted", ""),
+    ]
+
+
+def test_a_plan_goes_to_standard_output_or_to_a_folder_that_exists(home):
+    assert "schema = 1" in cleanfw(home, "plan", ".", "-o", "/dev/stdout").stdout
+    assert "folder does not exist" in cleanfw(home, "plan", ".", "-o", "no/plan.toml", status=2).stderr

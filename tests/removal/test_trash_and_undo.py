@@ -297,3 +297,32 @@ def test_the_history_itself_is_not_moved_to_the_trash(shop):
     shop.remove(shop.write("app.log"))
     assert "history" in shop.remove(".local/state/cleanfw").outcomes[0].reason
     assert shop.cleaner().undo().ok
+
+
+def test_a_second_undo_tells_only_of_what_was_left_to_do(shop):
+    shop.write("a.log"), shop.write("b.log")
+    shop.remove("a.log", "b.log")
+    newcomer = shop.write("a.log", "newer")
+    assert not shop.cleaner().undo().ok
+    newcomer.unlink()
+    assert [(one.path, one.status) for one in shop.cleaner().undo().outcomes] == [(newcomer, "restored")]
+
+
+def test_undo_is_not_offered_for_a_run_that_the_history_lacks(home):
+    home.write("a.log"), home.write(".local/state/cleanfw")
+    shown = " ".join(cleanfw(home, "remove", "--yes", "a.log").stdout.split())
+    assert "use a file manager" in shown and "cleanfw undo" not in shown
+
+
+@pytest.mark.parametrize("path", [".config", ".config/cleanfw/config.toml"])
+def test_the_keep_list_itself_stays(home, path):
+    settings = home.write(".config/cleanfw/config.toml", 'keep = ["~/thesis"]')
+    assert "keep list" in " ".join(cleanfw(home, "remove", "--yes", path, status=1).stdout.split())
+    assert settings.exists()
+
+
+def test_remove_goes_on_when_its_output_cannot_be_written(home):
+    log = home.write("a.log")
+    to_a_full_disk = ("sh", "-c", '"$@" >/dev/full', "sh")
+    cleanfw(home, "remove", "--yes", "--permanent", log, prefix=to_a_full_disk, status=1)
+    assert not log.exists()

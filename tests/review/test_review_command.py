@@ -27,3 +27,13 @@ def test_being_ended_gives_the_terminal_back(home):
 
 def test_without_a_terminal_it_exits_2_with_a_hint(home):
     assert "cleanfw scan" in cleanfw(home, "review", home.path, status=2).stderr
+
+
+def test_a_keep_rule_from_another_terminal_counts(home):
+    download = home.write("Downloads/big.iso")
+    with Keyboard(home, *COMMAND, "review", home.path) as keyboard:
+        keyboard.type("", until="big.iso")
+        keyboard.type("d", until="Remove these?")
+        cleanfw(home, "config", "keep", download)
+        keyboard.type("y", until="1 skipped")
+    assert download.exists()

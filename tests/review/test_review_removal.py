@@ -5,7 +5,7 @@ from threading import Event
 import pytest
 
 from cleanfw import Adapter, Command, Config, Hazard, PackageSet
-from support.projects import bytecode, python_repository, trashed
+from support.projects import TRASH, bytecode, python_repository, trashed
 from support.screen import visit
 
 MIB = 1 << 20
@@ -209,11 +209,13 @@ def test_a_later_review_can_undo_and_the_named_path_may_vanish(home):
         await you.sees("Nothing to review here")
 
     async def restore(you):
-        for result in ("Restored 1 item", "Nothing that cleanfw put in the trash"):
-            await you.press("escape", "u")
-            await you.sees("last put in the trash?")
-            await you.press("y")
-            await you.sees(result)
+        await you.sees("in trash")
+        await you.press("u")
+        await you.sees("Restore what went to the trash on", "~/Downloads/big.zip")
+        await you.press("y")
+        await you.sees("Restored 1 item")
+        await you.press("escape", "u")
+        await you.sees("Nothing that cleanfw put in the trash")
 
     visit(home, trash, paths=["Downloads/big.zip"])
     visit(home, restore)
@@ -248,3 +250,67 @@ def test_a_removal_shows_progress_and_stops_between_items(home, key):
     app = visit(home, script, cleaner=cleaner)
     assert [cache.exists() for cache in caches] == [False, True, True]
     assert (app.runs[0].cancelled, app.return_code == 130) == (True, key == "ctrl+c")
+
+
+async def trash_one(you, name):
+    await you.scanned()
+    await you.find(name)
+    await you.press("d")
+    await you.sees("y yes")
+    await you.press("y")
+    await you.sees("Moved 1 item")
+    await you.press("enter")
+
+
+def test_an_undo_that_met_a_newcomer_can_be_tried_again(home):
+    first, second = home.write("first.log"), home.write("second.log")
+
+    async def script(you):
+        await trash_one(you, "first")
+        await trash_one(you, "second")
+        home.write("second.log", "newer")
+        await you.press("u")
+        await you.sees("something else is there now")
+        second.unlink()
+        await you.press("enter", "u")
+        await you.sees("Restored 1 item")
+
+    visit(home, script)
+    assert (first.exists(), second.read_text()) == (False, "only copy\n")
+
+
+def test_a_skipped_item_names_a_whole_command(home):
+    home.write("run.log"), home.write(TRASH)
+
+    async def script(you):
+        await you.find("run.log")
+        await you.press("d")
+        await you.sees("y yes")
+        await you.press("y")
+        await you.sees("no usable trash", "cleanfw remove --permanent")
+
+    visit(home, script, size=(200, 24))
+
+
+def test_a_folder_of_unknown_purpose_opens_so_that_one_file_can_go(home):
+    cache = bytecode(home, "lib")
+    long, short = (
+        home.write(f"Videos/{name}", b"\1" * (n * MIB)) for name, n in (("a.mp4", 12), ("b.mp4", 11))
+    )
+
+    async def script(you):
+        await you.press("a")
+        await you.sees("→ opens")
+        await you.press("right")
+        await you.sees("← back", "Videos/b.mp4", "Nothing is selected")
+        await you.press("space", "left")
+        await you.sees("First remove what is selected")
+        await you.press("d")
+        await you.sees("y yes")
+        await you.press("y")
+        await you.sees("Moved 1 item (12.0 MiB)")
+        await you.press("enter", "left")
+        await you.sees("in trash", "1 selected")
+
+    visit(home, script)
+    assert [path.exists() for path in (long, short, cache)] == [False, True, True]

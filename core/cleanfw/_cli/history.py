@@ -7,10 +7,12 @@ from cleanfw._cli import options, terminal
 from cleanfw._cli.removing import conclude
 from cleanfw._config import Config
 from cleanfw._removal.outcomes import SCHEMA, Run
+from cleanfw._removal.undo import can_undo
 from cleanfw._views import run_view
 from cleanfw._views.layout import bold, dim, wrapped
 
 _ITEMS_A_RUN = 3
+_MOST_EVIDENCE = 20
 
 
 def _open_cleaner() -> Cleaner:
@@ -45,9 +47,11 @@ def _described(run: Run, cleaner: Cleaner, *, whole: bool) -> list[str]:
         + ("  (interrupted)" if run.cancelled else ""),
         *wrapped(run_view.tally(run), columns),
     ]
-    lines += run_view.outcomes(shown, cleaner.home, columns, evidence=True)
+    lines += run_view.outcomes(shown, cleaner.home, columns, evidence=_MOST_EVIDENCE if whole else 1)
     if len(shown) < len(largest):
         lines.append(dim(f"{len(largest) - len(shown):,} more: cleanfw history {run.id}"))
+    if can_undo(run):
+        lines.append(f"To restore from the trash: cleanfw undo {run.id}")
     return lines
 
 

@@ -1,6 +1,7 @@
 """`remove`: findings that a person names, and sets of packages."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext, suppress
 
 import click
 
@@ -40,7 +41,8 @@ def remove(
         terminal.say(f"cleanfw: {printable(str(refusal))}", err=True)
     if not plan.items and not as_json:
         return 1
-    terminal.say(_listing(plan, cleaner), err=as_json)
+    with suppress(OSError) if yes else nullcontext():  # its log may lie on the disk that is full
+        terminal.say(_listing(plan, cleaner), err=as_json)
     amount = f"{counted(len(plan.items), 'item')} ({format_size(sum(item.bytes for item in plan.items))})"
     question = (
         f"Delete {amount} for good? This cannot be undone." if permanent else f"Move {amount} to the trash?"

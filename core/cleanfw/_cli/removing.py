@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 
 from cleanfw._cleaner import Cleaner
 from cleanfw._cli import terminal
+from cleanfw._config import Config
 from cleanfw._model.errors import CancelledError
 from cleanfw._model.progress import Cancel
 from cleanfw._removal.outcomes import Run
@@ -16,6 +17,11 @@ from cleanfw._scanning.report import Report
 from cleanfw._views import run_view
 
 _STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def reread_settings(cleaner: Cleaner) -> None:
+    """A question can wait for hours, and one way to answer it is to add a keep rule in another terminal."""
+    cleaner.config = Config.load()
 
 
 def carry_out(
@@ -27,6 +33,8 @@ def carry_out(
     just_scanned: Report | None = None,
     wanted: Callable[[PlanItem], bool] | None = None,
 ) -> Run:
+    if not yes:
+        reread_settings(cleaner)
     with stopping_gently() as cancel, terminal.progress_line() as progress:
         return cleaner.apply(
             plan,

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import click
 
 from cleanfw._cli import options, terminal
+from cleanfw._cli.removing import reread_settings
 from cleanfw._model.errors import CancelledError, InputError
 from cleanfw._views import run_view
 
@@ -26,7 +27,7 @@ def review(paths: Sequence[str], allow_network: bool) -> int:
     from cleanfw._review.wording import tally
 
     cleaner = options.open_loaded_cleaner()
-    app = Review(cleaner, paths or None, allow_network=allow_network)
+    app = Review(cleaner, paths or None, allow_network=allow_network, refresh=reread_settings)
     app.run()
     if app.failure:
         raise app.failure

@@ -7,9 +7,10 @@ from collections.abc import Callable, Sequence
 
 from attrs import evolve, frozen
 
+from cleanfw._config import config_path
 from cleanfw._model.errors import CancelledError, IncompleteError
 from cleanfw._model.facts import Command
-from cleanfw._model.paths import basename, nearest, outermost, parent
+from cleanfw._model.paths import basename, nearest, outermost, parent, within
 from cleanfw._model.progress import Cancel, OnProgress, Progress, Stage
 from cleanfw._model.text import counted
 from cleanfw._model.vocabulary import Hazard, Verdict
@@ -48,7 +49,7 @@ class Permissions:
 
     def check(self, command: Command) -> None:
         if Hazard.NETWORK in command.hazards and not self.network:
-            raise Skip(f"{command.argv[0]} would use the network; add --allow-network")
+            raise Skip(f"{command.argv[0]} would use the network; run again with --allow-network")
         if Hazard.BLOCKING_PROMPT in command.hazards and not self.attended:
             raise Skip(f"{command.argv[0]} may wait for an answer, so an unattended run does not use it")
 
@@ -73,6 +74,19 @@ def _check_writable(item: Item, before: Tree) -> None:
             raise Skip(f"it needs privileges, such as sudo, to write in {folder}")
 
 
+def _check_settings_stay(item: Item, context: Context) -> None:
+    """Without the keep list, the next clean would delete what it protects."""
+    folder = os.path.realpath(parent(config_path(context.user)))
+    if context.config.keep and (within(folder, item.path) or parent(item.path) == folder):
+        raise Skip("it is or holds cleanfw's settings, and with them the keep list")
+
+
+def _skipped(planned: PlanItem, reason: str = "") -> Outcome:
+    return Outcome(
+        path=planned.path, status=Status.SKIPPED, reason=reason, bytes=planned.bytes, adapter=planned.adapter
+    )
+
+
 class Applier:
     def __init__(
         self,
@@ -93,9 +107,16 @@ class Applier:
         self, plan: Plan, surroundings: Surroundings | None, wanted: Callable[[PlanItem], bool] | None = None
     ) -> Run:
         recorder = self._recorder
-        pending, cancelled = deque(in_order(plan.items)), False
+        pending: deque[PlanItem] = deque()
+        for planned in in_order(plan.items):
+            # Refused unseen, since looking at `/` would take a scan of the whole machine.
+            if within(self._context.user.home, str(planned.path)):
+                recorder.add(_skipped(planned, "it is or holds the home folder"))
+            else:
+                pending.append(planned)
+        cancelled = False
         try:
-            self._surroundings = surroundings or self._search(plan)
+            self._surroundings = surroundings or self._search(evolve(plan, items=tuple(pending)))
             while pending:
                 self._report("proving", len(plan.items) - len(pending), len(plan.items), pending[0])
                 self._context = evolve(self._context, mounts=Mounts())
@@ -140,14 +161,11 @@ class Applier:
         return Surroundings.of(survey)
 
     def _attempt(self, planned: PlanItem, proofs: Proofs) -> Outcome:
-        outcome = Outcome(
-            path=planned.path, status=Status.SKIPPED, bytes=planned.bytes, adapter=planned.adapter
-        )
         proven = proofs.prove(planned)
         if isinstance(proven, str):
-            return evolve(outcome, reason=proven)
+            return _skipped(planned, proven)
         item, fingerprint = proven
-        outcome = evolve(outcome, restore=item.finding.restore, evidence=item.finding.evidence)
+        outcome = evolve(_skipped(planned), restore=item.finding.restore, evidence=item.finding.evidence)
         try:
             return self._remove(item, fingerprint, planned, outcome)
         except Skip as skip:
@@ -156,6 +174,7 @@ class Applier:
             return evolve(outcome, status=Status.FAILED, reason=error.strerror or str(error))
 
     def _remove(self, item: Item, fingerprint: str, planned: PlanItem, outcome: Outcome) -> Outcome:
+        _check_settings_stay(item, self._context)
         command = item.disposable.command if item.disposable else None
         if command:
             self._permissions.check(command)

@@ -8,6 +8,7 @@ from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
 from cleanfw._model import remnants
+from cleanfw._model.facts import StrPath
 from cleanfw._model.paths import as_prefix, basename, parent
 from cleanfw._removal.refusals import Changed, Skip, expecting
 from cleanfw._removal.rename import rename_new
@@ -91,6 +92,14 @@ def set_aside(parts: list[Part]) -> None:
 def _drop_pointer(name: str, folder: int) -> None:
     with suppress(OSError):
         os.unlink(name, dir_fd=folder)
+
+
+def holds_remnants(folder: StrPath) -> bool:
+    """Whether a run seems to have been cut short here. Only a scan can tell for sure."""
+    try:
+        return any(name.startswith(remnants.PREFIX) for name in os.listdir(folder))
+    except OSError:
+        return False
 
 
 def put_back(parts: Sequence[Part]) -> list[Part]:

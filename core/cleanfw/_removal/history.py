@@ -22,6 +22,7 @@ MAX_LINE = 16 << 20
 MAX_LINES = 2_000_000
 MAX_BYTES = 1 << 30
 _NAME = re.compile(r"[12][0-9]{7}-[0-9]{6}-[0-9a-f]{4}\.jsonl")
+_SHORTEST_NAME = 4
 _STAMP = "%Y%m%d-%H%M%S"
 _DAMAGE = (ValueError, TypeError, KeyError, AttributeError, RecursionError, OverflowError)
 
@@ -119,7 +120,9 @@ def run_ids(user: User) -> list[str]:
 def find_run(user: User, typed: str) -> Run:
     """The run with this id, or with an id that only it begins or ends with."""
     typed = typed.strip().lower()
-    matches = [run for run in run_ids(user) if typed and (run.startswith(typed) or run.endswith(typed))]
+    # `undo 1` looks like "the latest", and must not pick a run whose id happens to end so.
+    known = run_ids(user) if len(typed) >= _SHORTEST_NAME else []
+    matches = [run for run in known if run.startswith(typed) or run.endswith(typed)]
     if len(matches) != 1:
         problem = "several runs match" if matches else "no run is named"
         raise InputError(f"{problem} {typed!r}; see: cleanfw history")
@@ -204,4 +207,5 @@ def _outcome(record: dict[str, Any]) -> Outcome:
         moves=tuple(
             Move(_path(one, "path"), _path(one, "location"), int(one["inode"])) for one in record["moves"]
         ),
+        packages=tuple(map(str, record.get("packages", ()))),
     )

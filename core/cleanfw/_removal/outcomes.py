@@ -45,6 +45,7 @@ class Outcome:
     restore: str = ""
     evidence: tuple[Evidence, ...] = ()
     _moves: tuple[Move, ...] = ()
+    _packages: tuple[str, ...] = ()
 
     @property
     def ok(self) -> bool:
@@ -60,6 +61,7 @@ class Outcome:
             "adapter": self.adapter,
             "restore": replaced(self.restore),
             "evidence": [evidence.to_json() for evidence in self.evidence],
+            "packages": [replaced(name) for name in self._packages],
             "moves": [
                 {
                     **path_json(str(move.path)),
@@ -103,3 +105,8 @@ class Run:
 
 def moves_of(outcome: Outcome) -> tuple[Move, ...]:
     return outcome._moves
+
+
+def packages_of(outcome: Outcome) -> tuple[str, ...]:
+    """The installed packages that it is about. Its path is then only the manager's record of them."""
+    return outcome._packages

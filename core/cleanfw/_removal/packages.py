@@ -54,6 +54,7 @@ def remove_packages(context: Context, registry: Registry, shown: Finding, permis
         adapter=shown.adapter,
         restore=shown.restore,
         evidence=shown.evidence,
+        packages=shown.packages,
     )
     try:
         # No manager takes a reviewed list, so the simulation just made is the nearest thing to one.
@@ -62,9 +63,7 @@ def remove_packages(context: Context, registry: Registry, shown: Finding, permis
         permissions.check(item.packages.command)
         problem = run_command(item.packages.command, context)
         status, freed = (Status.FAILED, 0) if problem else (Status.DELETED, item.finding.bytes)
-        # The path alone would read as if the manager's record had been deleted.
-        reason = problem or f"not this file, but packages that it listed: {' '.join(shown.packages)}"
-        outcome = evolve(outcome, status=status, reason=reason, freed_bytes=freed)
+        outcome = evolve(outcome, status=status, reason=problem, freed_bytes=freed)
     except Skip as skip:
         outcome = evolve(outcome, reason=str(skip))
     recorder = Recorder(context.user, context.clock.now())

@@ -13,6 +13,7 @@ from cleanfw._model.findings import path_json
 from cleanfw._model.paths import nearest, parent
 from cleanfw._model.text import replaced
 from cleanfw._model.vocabulary import Category, Ownership, Verdict
+from cleanfw._removal.refusals import INSTEAD
 from cleanfw._scanning.items import Item
 from cleanfw._scanning.report import Workings
 from cleanfw._scanning.tree import Tree
@@ -131,9 +132,9 @@ def refusal(item: Item, action: Action) -> str:
         return "is a folder that a program keeps its logs or trash in; name what is inside it"
     if action == "trash":
         if finding.category is Category.TRASH:
-            return "is already in the trash; add --permanent to delete it"
+            return f"is already in the trash; {INSTEAD}"
         if item.disposable and (item.disposable.command or item.disposable.spare):
-            return "cannot go to the trash in one piece; add --permanent to delete it"
+            return f"cannot go to the trash in one piece; {INSTEAD}"
     elif finding.ownership in (Ownership.INCOMPLETE, Ownership.UNAVAILABLE, Ownership.CONFLICTING):
         return (
             f"cannot be deleted for good, because its ownership is {finding.ownership}; move it to the trash"
@@ -145,4 +146,7 @@ def refusal(item: Item, action: Action) -> str:
 
 def check_storable(plan: Plan) -> None:
     if any(item.verdict is not Verdict.RECOMMENDED or item.action != "delete" for item in plan.items):
-        raise InputError("a stored plan can only delete recommended items; pick others with cleanfw remove")
+        raise InputError(
+            "a stored plan can only delete recommended items; to keep one, delete its [[items]] block, "
+            "and to pick others, use: cleanfw remove"
+        )

@@ -61,6 +61,8 @@ def dumps(plan: Plan) -> str:
 
 def check_replaceable(path: str) -> None:
     """A slip of the hand after `-o` must not cost a file, so only an earlier plan is replaced."""
+    if not os.path.isdir(os.path.dirname(path) or "."):
+        raise InputError(f"cannot write {path}: its folder does not exist; make it, or choose another file")
     if not os.path.isfile(path) or not os.path.getsize(path):
         return
     try:
@@ -133,5 +135,5 @@ def _path(place: _Place, home: str) -> Path:
     if head in ("~", "$HOME", "${HOME}"):
         path = os.path.realpath(home) + slash + rest
     if not os.path.isabs(path) or "\0" in path or ".." in path.split("/"):
-        raise ValueError(f"{place.path!r} is not an absolute path")
+        raise ValueError(f"{place.path!r} is not an absolute path without '..'")
     return Path("/" + os.path.normpath(path).lstrip("/"))

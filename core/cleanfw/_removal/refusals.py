@@ -5,6 +5,8 @@ from contextlib import contextmanager
 
 VANISHED = (FileNotFoundError, NotADirectoryError)
 """The second is also what a link or a FIFO gives where a directory was."""
+INSTEAD = "to delete it for good, use: cleanfw remove --permanent"
+"""Reasons also appear in the review and the history, so they name the whole command."""
 
 
 class Skip(Exception):

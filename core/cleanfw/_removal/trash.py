@@ -13,7 +13,7 @@ from cleanfw._model.paths import as_prefix, basename, lineage, parent, within
 from cleanfw._plugins.context import Context
 from cleanfw._removal.history import history_folder
 from cleanfw._removal.outcomes import Move
-from cleanfw._removal.refusals import Changed, Skip, expecting
+from cleanfw._removal.refusals import INSTEAD, Changed, Skip, expecting
 from cleanfw._removal.rename import rename_new
 from cleanfw._system.files import closing, lstat, open_directory, read_bounded
 from cleanfw._system.mounts import mount_id
@@ -22,7 +22,6 @@ _MAX_NAME = 200  # bytes, which leaves room for a counter and ".trashinfo"
 _MAX_NAMESAKES = 100_000
 _MAX_RECORD = 1 << 20
 _RECORD = ".trashinfo"
-_INSTEAD = "add --permanent to delete it instead"
 
 
 @contextmanager
@@ -38,7 +37,7 @@ def move_to_trash(path: str, inode: int, context: Context, announce: Callable[[M
     """`announce` hears of the move before it is made."""
     user = context.user
     if within(history_folder(user), path):
-        raise Skip(f"it holds cleanfw's history, without which nothing can be undone; {_INSTEAD}")
+        raise Skip(f"it holds cleanfw's history, without which nothing can be undone; {INSTEAD}")
     with ExitStack() as stack:
         with expecting(path):
             source = closing(stack, open_directory(parent(path)))
@@ -46,7 +45,7 @@ def move_to_trash(path: str, inode: int, context: Context, announce: Callable[[M
         if status.st_ino != inode:
             raise Changed(path)
         if user.elevated and status.st_uid != user.uid and not within(path, user.home):
-            raise Skip(f"it is not yours, so it does not go to your trash; {_INSTEAD}")
+            raise Skip(f"it is not yours, so it does not go to your trash; {INSTEAD}")
         trash, recorded = _choose(path, context)
         files, info = (closing(stack, open_directory(f"{trash}/{name}")) for name in ("files", "info"))
         when = datetime.fromtimestamp(context.clock.now()).strftime("%Y-%m-%dT%H:%M:%S")
@@ -61,9 +60,9 @@ def move_to_trash(path: str, inode: int, context: Context, announce: Callable[[M
             except FileExistsError:
                 continue
             except OSError as error:
-                raise Skip(f"cannot move it to the trash {trash} ({error.strerror}); {_INSTEAD}") from None
+                raise Skip(f"cannot move it to the trash {trash} ({error.strerror}); {INSTEAD}") from None
             return move
-    raise Skip(f"the trash holds too many items of this name; {_INSTEAD}")
+    raise Skip(f"the trash holds too many items of this name; {INSTEAD}")
 
 
 def _free_names(name: str, files: int, info: int) -> Iterator[str]:
@@ -121,7 +120,7 @@ def _choose(path: str, context: Context) -> tuple[str, str]:
         top = context.mounts.top(path)
         # Other programs look for a trash only at the top of a mount.
         if _volume(top) != volume:
-            raise Skip(f"its volume has no usable trash (it is a subvolume that is not mounted); {_INSTEAD}")
+            raise Skip(f"its volume has no usable trash (it is a subvolume that is not mounted); {INSTEAD}")
         relative, shared = path[len(as_prefix(top)) :], as_prefix(top) + ".Trash"
         choices = [(f"{shared}-{user.uid}", relative)]
         with suppress(OSError):
@@ -140,7 +139,7 @@ def _choose(path: str, context: Context) -> tuple[str, str]:
             return trash, recorded
         except OSError as error:
             problem = f"{trash}: {error.strerror}"
-    raise Skip(f"its volume has no usable trash ({problem}); {_INSTEAD}")
+    raise Skip(f"its volume has no usable trash ({problem}); {INSTEAD}")
 
 
 def _info_path(move: Move) -> Path:

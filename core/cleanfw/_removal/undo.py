@@ -19,6 +19,8 @@ def undo(context: Context, run_id: str | None) -> Run:
             f"run {run.id} put nothing in the trash; to get its items back, see: cleanfw history {run.id}"
         )
         raise InputError(f"{run.warnings[0]}; look in the trash itself" if run.warnings else nothing)
+    # What is back already is worth a word only if there is nothing else to do.
+    trashed = [outcome for outcome in trashed if _not_back(outcome)] or trashed
     recorder = history.Recorder(context.user, context.clock.now())
     try:
         for outcome in reversed(trashed):
@@ -28,6 +30,16 @@ def undo(context: Context, run_id: str | None) -> Run:
     return evolve(result, warnings=run.warnings + result.warnings)
 
 
+def can_undo(run: Run) -> bool:
+    """Whether anything that it put in the trash is still there."""
+    return any(_is_waiting(move) for outcome in run.outcomes for move in moves_of(outcome))
+
+
+def _not_back(outcome: Outcome) -> list[Move]:
+    """An earlier undo, or another program, may have brought back some of the parts."""
+    return [move for move in moves_of(outcome) if _is_waiting(move) or not trash.is_in_place(move)]
+
+
 def _is_waiting(move: Move) -> bool:
     return trash.is_in_trash(move) or trash.left_its_record(move)
 
@@ -35,17 +47,14 @@ def _is_waiting(move: Move) -> bool:
 def _latest_restorable(context: Context) -> Run:
     for run_id in history.run_ids(context.user)[:MAX_RUNS_SEARCHED]:
         run = history.read_run(context.user, run_id)
-        if any(_is_waiting(move) for outcome in run.outcomes for move in moves_of(outcome)):
+        if can_undo(run):
             return run
     raise InputError("nothing that cleanfw put in the trash is still there; see: cleanfw history")
 
 
 def _restore(trashed: Outcome, context: Context) -> Outcome:
     outcome = Outcome(path=trashed.path, status=Status.RESTORED, bytes=trashed.bytes, adapter=trashed.adapter)
-    moves = moves_of(trashed)
-    # An earlier undo may have brought back some of the parts.
-    waiting = [move for move in moves if _is_waiting(move) or not trash.is_in_place(move)]
-    if not waiting:
+    if not (waiting := _not_back(trashed)):
         return evolve(outcome, status=Status.SKIPPED, reason="it is already back in its place")
     # A part that was emptied from the trash comes last, so that it holds up none of the others.
     for done, move in enumerate(sorted(waiting, key=_is_waiting, reverse=True)):

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from threading import Event, Lock
 from typing import ClassVar
 
+from attrs import evolve
 from rich.text import Text
 from textual import work
 from textual.app import App
@@ -14,6 +15,7 @@ from textual.binding import Binding, BindingType
 
 from cleanfw import CancelledError, Cleaner, CleanfwError, Progress, Run, Status
 from cleanfw._model.text import counted
+from cleanfw._removal.undo import can_undo
 from cleanfw._review import dialogs, wording
 from cleanfw._review.background import Background
 from cleanfw._review.browser import Browser
@@ -21,10 +23,14 @@ from cleanfw._review.inventory import Entry, Inventory, Way, by_way
 from cleanfw._views.layout import fit, quoted, sentence, tilde
 
 INTERRUPTED = 130
+_RUNS_SEARCHED = 50
 
 
 class Review(App[None]):
-    """When it has ended, `runs` says what it did, and `failure` why it could not start."""
+    """When it has ended, `runs` says what it did, and `failure` why it could not start.
+
+    `refresh` brings the cleaner's settings up to date before each scan and removal.
+    """
 
     TITLE = "cleanfw review"
     CSS_PATH = "review.tcss"
@@ -32,16 +38,21 @@ class Review(App[None]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", f"quit({INTERRUPTED})", priority=True)]
 
     def __init__(
-        self, cleaner: Cleaner, paths: Sequence[str] | None = None, *, allow_network: bool = False
+        self,
+        cleaner: Cleaner,
+        paths: Sequence[str] | None = None,
+        *,
+        allow_network: bool = False,
+        refresh: Callable[[Cleaner], None] = lambda _: None,
     ) -> None:
         super().__init__()
         self._cleaner, self._paths, self._allow_network = cleaner, paths, allow_network
+        self._refresh_settings = refresh
         self._background = Background()
         self._stop_scan, self._one_scan = Event(), Lock()
         self._working: dialogs.Working | None = None
         self._is_busy = False
         self._leave_with: int | None = None
-        self._undoable: list[str] = []
         self._scope: list[str] | None = None
         self.browser = Browser(cleaner.home, self._background)
         self.runs: list[Run] = []
@@ -81,7 +92,8 @@ class Review(App[None]):
     async def _scan(self, stop: Event) -> None:
         browser = self.browser
         # A path that was named may since have been removed, or restored.
-        paths = self._paths if self._scope is None else list(filter(os.path.lexists, self._scope))
+        scope = [browser.levels[-1].folder.path] if browser.levels else self._scope
+        paths = self._paths if scope is None else list(filter(os.path.lexists, scope))
 
         def count(progress: Progress) -> None:
             if not stop.is_set():
@@ -93,6 +105,7 @@ class Review(App[None]):
             return Inventory(self._cleaner, report)
 
         try:
+            self._refresh_settings(self._cleaner)
             inventory = await self._background.call(scan)
         except CancelledError:
             return
@@ -100,7 +113,7 @@ class Review(App[None]):
             browser.scanning = None
             browser.rearrange()
             browser.tell(f"The scan failed: {sentence(str(error), self._cleaner.home)}")
-            if browser.inventory is None:
+            if browser.inventory is None and not browser.levels:
                 self.failure = error
                 self.exit()
             return
@@ -159,6 +172,8 @@ class Review(App[None]):
         browser, home = self.browser, self._cleaner.home
         browser.tell("Making the plan…")
         plan = await self._background.call(lambda: inventory.plan(chosen))
+        if browser.levels:  # links into an item may come from outside the opened folder
+            plan = evolve(plan, searched=browser.levels[0].inventory.report.paths)
         browser.tell("")
         listing = wording.confirmation(chosen, plan.reclaimable_bytes, home, browser.dialog_width)
         if not await self.push_screen_wait(dialogs.question("Remove these?", *listing)):
@@ -167,6 +182,7 @@ class Review(App[None]):
             warning = f"{counted(purged, 'item')} in the trash may be the only copy. This cannot be undone."
             if not await self.push_screen_wait(dialogs.question("Delete for good?", Text(warning))):
                 return
+        self._refresh_settings(self._cleaner)
         working = dialogs.Working("Removing", self._shorten, can_stop=True)
         run = await self._carry_out(
             working,
@@ -177,19 +193,24 @@ class Review(App[None]):
                 cancel=working.stop_asked.is_set,
             ),
         )
-        if wording.has_trashed(run):
-            self._undoable.append(run.id)
         if await self._conclude(run):
             await self._undo()
 
     async def _undo(self) -> None:
-        if not self._undoable:
-            body = Text("Restore what cleanfw last put in the trash? It may be from before this review.")
-            if not await self.push_screen_wait(dialogs.question("Undo", body)):
+        run = await self._background.call(self._latest_to_undo)
+        if run is None:
+            self.browser.tell("Nothing that cleanfw put in the trash lately is still there.")
+            return
+        if run not in self.runs:
+            listing = wording.earlier_run(run, self._cleaner.home, self.browser.dialog_width)
+            if not await self.push_screen_wait(dialogs.question("Undo", *listing)):
                 return
-        run_id = self._undoable.pop() if self._undoable else None
         working = dialogs.Working("Restoring", self._shorten, can_stop=False)
-        await self._conclude(await self._carry_out(working, lambda: self._cleaner.undo(run_id)))
+        await self._conclude(await self._carry_out(working, lambda: self._cleaner.undo(run.id)))
+
+    def _latest_to_undo(self) -> Run | None:
+        ours = next(filter(can_undo, reversed(self.runs)), None)
+        return ours or next(filter(can_undo, self._cleaner.history(limit=_RUNS_SEARCHED)), None)
 
     async def _carry_out(self, working: dialogs.Working, change: Callable[[], Run]) -> Run:
         self._stop_scan.set()
@@ -216,12 +237,12 @@ class Review(App[None]):
             gone = (Status.DELETED, Status.TRASHED)
             browser.inventory.forget({str(one.path) for one in run.outcomes if one.status in gone})
             browser.rearrange()
-        can_undo = wording.has_trashed(run)
+        undoable = wording.has_trashed(run)
         dialog = dialogs.Dialog(
             "Done" if run.ok else "Not all done",
             *wording.results(run, self._cleaner.home, browser.dialog_width),
-            keys=[("Enter", "back to the list"), *[("u", "undo")] * can_undo, ("q", "quit")],
-            answers={"enter": "", "q": "quit", **({"u": "undo"} if can_undo else {})},
+            keys=[("Enter", "back to the list"), *[("u", "undo")] * undoable, ("q", "quit")],
+            answers={"enter": "", "q": "quit", **({"u": "undo"} if undoable else {})},
         )
         answer = await self.push_screen_wait(dialog)
         if answer == "quit":

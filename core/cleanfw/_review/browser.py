@@ -1,9 +1,10 @@
 """The main screen: looking through an inventory and selecting from it. It changes nothing on disk."""
 
 import asyncio
+import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from attrs import evolve
 from rich.text import Text
@@ -14,11 +15,13 @@ from textual.screen import Screen
 from textual.widgets import Static
 
 from cleanfw import printable
+from cleanfw._model.units import format_size
 from cleanfw._review import dialogs, rows, wording
 from cleanfw._review.background import Background
 from cleanfw._review.inventory import Entry, Inventory, Way
 from cleanfw._review.rows import Member, More, Remainder, View
 from cleanfw._review.table import Table
+from cleanfw._scanning.listing import LARGE
 from cleanfw._views.layout import fit, sentence
 
 _SIDE_BY_SIDE = 130
@@ -51,8 +54,9 @@ _ACTIONS = {
     "a": "select_all",
     "n": "select_none",
     "enter": "enter",
-    "right": "fold(True)",
-    "left": "fold(False)",
+    "right": "right",
+    "left": "left",
+    "backspace": "leave",
     "s": "cycle('sort')",
     "g": "cycle('grouping')",
     "f": "cycle('filter')",
@@ -69,6 +73,14 @@ _ACTIONS = {
 _MAX_SEARCH = 500
 
 
+class Level(NamedTuple):
+    """The list as it was when a folder in it was opened."""
+
+    folder: Entry
+    inventory: Inventory
+    view: View
+
+
 class Browser(Screen[None]):
     def __init__(self, home: Path, background: Background) -> None:
         super().__init__()
@@ -76,6 +88,7 @@ class Browser(Screen[None]):
         self.inventory: Inventory | None = None
         self.scanning: int | None = None
         """How many entries the running scan has seen."""
+        self.levels: list[Level] = []
         self.table = Table()
         self._view = View()
         self._matches: Sequence[Entry] = ()
@@ -137,6 +150,8 @@ class Browser(Screen[None]):
             arranged += [Remainder(inventory.remainder)] * (is_whole and bool(arranged))
             cursor = 0 if from_top else rows.position(arranged, table.current)
             empty = "Nothing to review here." if is_whole else "Nothing matches. Esc shows everything."
+            if is_whole and self.levels:
+                empty = f"Nothing here reaches {format_size(LARGE)}. ← goes back."
             table.present(arranged, inventory.selected, table.cursor if cursor is None else cursor, empty)
         self._draw_top()
         self._show_total()
@@ -146,7 +161,8 @@ class Browser(Screen[None]):
             self._draw_top(layout=False)
 
     def _draw_top(self, *, layout: bool = True) -> None:
-        heading = wording.heading(self.inventory, self._view, self.scanning, self.size.width or 80)
+        folder = self.levels[-1].folder.title if self.levels else ""
+        heading = wording.heading(self.inventory, self._view, self.scanning, folder, self.size.width or 80)
         self._top.update(heading, layout=layout)
 
     def _change_view(self, **changes: Any) -> None:
@@ -246,6 +262,35 @@ class Browser(Screen[None]):
                 self.app.push_screen(dialogs.Dialog("Details", body))
         elif group := rows.group_of(row):
             self.action_fold(isinstance(row, More) or group.shown < len(group.members))
+
+    async def action_right(self) -> None:
+        entry = self.entry
+        is_folder = entry and os.path.isdir(entry.path) and not os.path.islink(entry.path)
+        if not (self.inventory and entry and entry.is_divisible and is_folder):
+            self.action_fold(True)
+            return
+        self.levels.append(Level(entry, self.inventory, self._view))
+        await self._go_to(None, View(sort=self._view.sort, grouping="none"))
+
+    async def action_left(self) -> None:
+        if self.levels:
+            await self.action_leave()
+        else:
+            self.action_fold(False)
+
+    async def action_leave(self) -> None:
+        if self.levels and self.inventory and self.inventory.selected:
+            self.tell("First remove what is selected here (d), or deselect it (n).")
+        elif self.levels:
+            folder, inventory, view = self.levels.pop()
+            await self._go_to(inventory, view)
+            self.table.move_to(rows.position(self.table.rows, Member(folder)) or 0)
+
+    async def _go_to(self, inventory: Inventory | None, view: View) -> None:
+        self.inventory, self._view, self._matches = inventory, view, ()
+        await self.run_action("app.scan")
+        self._draw_search()
+        self.rearrange(from_top=True)
 
     def action_fold(self, opened: bool) -> None:
         if group := rows.group_of(self.table.current):

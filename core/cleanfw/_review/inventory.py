@@ -46,6 +46,11 @@ class Entry:
         """Whether it plainly cannot be selected. `Inventory.objection` has the last word."""
         return self.kept or self.finding.verdict is Verdict.BLOCKED or bool(self.finding.packages)
 
+    @property
+    def is_divisible(self) -> bool:
+        """Whether no producer makes it one unit, so that what is in it may be picked singly."""
+        return self.finding.category in (Category.UNCERTAIN_PURPOSE, Category.DOCUMENT)
+
     def ancestors(self) -> Iterator["Entry"]:
         outer = self.outer
         while outer:

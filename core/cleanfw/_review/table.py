@@ -13,7 +13,7 @@ from textual.strip import Strip
 from cleanfw import Verdict
 from cleanfw._model.text import counted
 from cleanfw._model.units import format_size
-from cleanfw._review.inventory import Entry
+from cleanfw._review.inventory import Entry, Way
 from cleanfw._review.rows import Group, Member, More, Row
 from cleanfw._review.wording import COLOURS
 from cleanfw._views.layout import age, fit, padded
@@ -21,7 +21,14 @@ from cleanfw._views.layout import age, fit, padded
 _WIDE = 70
 _MARK = 4
 _EIGHTHS = " ▏▎▍▌▋▊▉"
-_SHORT = {"recommended": "rec", "manual-only": "man", "blocked": "blk", "kept": "kpt", "": ""}
+_SHORT = {
+    "recommended": "rec",
+    "manual-only": "man",
+    "blocked": "blk",
+    "kept": "kpt",
+    "in trash": "bin",
+    "": "",
+}
 
 
 def _bar(size: int, largest: int, cells: int) -> str:
@@ -114,6 +121,8 @@ class Table(ScrollView, can_focus=False):
             entry, finding = row.entry, row.entry.finding
             mark, size, used, style = self._mark(entry), finding.bytes, age(finding.last_used), ""
             verdict = "kept" if entry.kept and finding.verdict is not Verdict.BLOCKED else finding.verdict
+            if verdict == Verdict.MANUAL_ONLY and entry.way is Way.PURGE:
+                verdict = "in trash"  # or what was just trashed would look as if it had stayed
             colour = "cyan" if verdict == "kept" else COLOURS[finding.verdict]
             title = entry.title.removeprefix(f"{row.group.title}/") if row.group else entry.title
             name = "  " * bool(row.group) + fit(title, room - 2 * bool(row.group), keep_end=True)

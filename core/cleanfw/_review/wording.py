@@ -10,6 +10,7 @@ from rich.text import Text
 from cleanfw import Run, Status, Verdict, printable
 from cleanfw._model.text import counted
 from cleanfw._model.units import format_size
+from cleanfw._removal.outcomes import moves_of
 from cleanfw._review.inventory import Entry, Inventory, Way, by_way
 from cleanfw._review.rows import Group, Member, Row, View, group_of
 from cleanfw._views import run_view
@@ -26,7 +27,7 @@ Hints = Sequence[tuple[str, str]]
 
 _KEYS = (
     ("↑ ↓ j k", "move; also PgUp, PgDn, Home, End"),
-    ("← →", "fold or open a group"),
+    ("← →", "close or open a group or folder"),
     ("Enter", "evidence, and what is inside"),
     ("Space", "select or deselect"),
     ("a", "all recommended in this view"),
@@ -65,8 +66,8 @@ def hints(keys: Hints, width: int, always: Hints = ()) -> Text:
     return Text("  ").join(Text.assemble((key, "bold cyan"), f" {label}") for key, label in (*shown, *always))
 
 
-def heading(inventory: Inventory | None, view: View, scanning: int | None, width: int) -> Text:
-    """The state of the scan and of the view; then where the scanned space is."""
+def heading(inventory: Inventory | None, view: View, scanning: int | None, folder: str, width: int) -> Text:
+    """The state of the scan and of the view; the opened folder, if any; then where the scanned space is."""
     # The count stands still while the findings are judged, so something else must move.
     spinner = "|/-\\"[int(time.monotonic() * 5) % 4]
     notes = [f"{spinner} scanning: {scanning:,} entries"] if scanning is not None else []
@@ -79,14 +80,17 @@ def heading(inventory: Inventory | None, view: View, scanning: int | None, width
     while len(notes) > 1 and len(" · ".join(notes)) > width - 9:
         notes.pop()
     first = Text.assemble(("cleanfw  ", "bold"), " · ".join(notes))
+    lines = [first]
+    if folder:
+        lines.append(Text.assemble((fit(folder, width - 8, keep_end=True), "bold"), ("  ← back", "dim")))
     if not inventory:
-        return first
+        return _NEWLINE.join(lines)
     parts = [(size, str(verdict), COLOURS[verdict]) for verdict, size in inventory.totals.items()]
     totals = (
         Text(f"{format_size(size)} {word}", style)
         for size, word, style in (*parts, (inventory.remainder, "other", "dim"))
     )
-    lines = [first, Text()]
+    lines.append(Text())
     for total in totals:
         if len(lines[-1]) + 2 + len(total) > width:
             lines.append(Text())
@@ -153,12 +157,13 @@ def _in_brief(entry: Entry, home: Path, contents: Contents, width: int) -> Text:
     kind = f" · {finding.category} · used {age(finding.last_used)} · {printable(finding.adapter)}"
     reason = fit(sentence(finding.reason, home), 2 * width - 24)
     label, fate = _fate(entry)
+    lead = "Inside (→ opens): " if entry.is_divisible else "Inside: "
     lines = [
         Text(fit(entry.title, width, keep_end=True), "bold"),
         Text.assemble((finding.verdict, COLOURS[finding.verdict]), fit(kind, width - len(finding.verdict))),
         Text.assemble(("Why: ", "dim"), reason),
         Text.assemble((f"{label} ", "dim"), fit(fate, width - len(label) - 1)),
-        *[Text.assemble(("Inside: ", "dim"), fit(inside, width - 8))] * bool(inside),
+        *[Text.assemble((lead, "dim"), fit(inside, width - len(lead)))] * bool(inside),
     ]
     return _NEWLINE.join(lines)
 
@@ -168,7 +173,7 @@ def in_full(entry: Entry, home: Path, contents: Contents, width: int) -> Text:
     lines = [Text.from_ansi(line) for line in ReportView(home, width).finding(entry.finding)]
     lines += [Text(), Text(" ".join(_fate(entry)))] if entry.way is not Way.DELETE else []
     if contents:
-        lines += [Text(), Text("Inside")]
+        lines += [Text(), Text("Inside (→ in the list opens it)" if entry.is_divisible else "Inside")]
         lines += [Text(f"{format_size(size):>11} {printable(path.name)}") for path, size in contents[:LISTED]]
         lines += [Text(f"{'':>11} and more", "dim")] * (len(contents) > LISTED)
     return _NEWLINE.join(lines)
@@ -214,6 +219,13 @@ def results(run: Run, home: Path, width: int) -> tuple[Text, Text]:
     if has_trashed(run):
         summary.append("\nThe trash holds that space until you delete it there too.", "not bold")
     return _NEWLINE.join(lines), summary
+
+
+def earlier_run(run: Run, home: Path, width: int) -> tuple[Text, Text]:
+    """What undoing a run from before this review would restore, and the question."""
+    trashed = nsmallest(LISTED, filter(moves_of, run.outcomes), key=lambda outcome: -outcome.bytes)
+    question = f"Restore what went to the trash on {run.started.astimezone():%d %b, %H:%M}?"
+    return _NEWLINE.join(map(Text.from_ansi, run_view.outcomes(trashed, home, width))), Text(question, "bold")
 
 
 def tally(run: Run) -> str:

@@ -7,7 +7,7 @@ import click
 
 from cleanfw._model.text import counted, printable
 from cleanfw._model.units import format_size
-from cleanfw._removal.outcomes import Outcome, Run, Status
+from cleanfw._removal.outcomes import Outcome, Run, Status, packages_of
 from cleanfw._views.layout import bold, dim, sentence, tilde, wrapped
 
 _PROBLEMS_SHOWN = 20
@@ -17,7 +17,9 @@ def tally(run: Run) -> str:
     """One sentence, such as: deleted 3 items, freed 1.2 GiB; 1 skipped."""
     having = {status: [outcome for outcome in run.outcomes if outcome.status is status] for status in Status}
     parts = []
-    if having[Status.DELETED] or run.freed_bytes:
+    if packages := sum(len(packages_of(outcome)) for outcome in having[Status.DELETED]):
+        parts.append(f"removed {counted(packages, 'package')}, freed {format_size(run.freed_bytes)}")
+    elif having[Status.DELETED] or run.freed_bytes:
         parts.append(
             f"deleted {counted(len(having[Status.DELETED]), 'item')}, freed {format_size(run.freed_bytes)}"
         )
@@ -39,21 +41,26 @@ def result(run: Run, home: Path, columns: int) -> list[str]:
     text = tally(run)
     lines += map(bold, wrapped(f"{text[0].upper()}{text[1:]}.", columns))
     if any(outcome.status is Status.TRASHED for outcome in run.outcomes):
-        lines += wrapped(
-            "That frees nothing until the trash is emptied. To bring it back: cleanfw undo", columns
-        )
+        # If the history lacks this run, `undo` would restore an earlier one.
+        way = ", use a file manager or trash-restore." if run.warnings else ": cleanfw undo"
+        lines += wrapped(f"That frees nothing until the trash is emptied. To bring it back{way}", columns)
     return lines
 
 
-def outcomes(shown: Sequence[Outcome], home: Path, columns: int, *, evidence: bool = False) -> list[str]:
+def outcomes(shown: Sequence[Outcome], home: Path, columns: int, *, evidence: int = 0) -> list[str]:
+    """With `evidence`, up to that many of each item's proofs, and the way to get it back."""
     lines = []
     for outcome in shown:
         status = click.style(f"{outcome.status:<8}", fg="green" if outcome.ok else "yellow")
         size = outcome.freed_bytes if outcome.status in (Status.DELETED, Status.PARTIAL) else outcome.bytes
-        lines.append(f"{status} {format_size(size):>9}  {tilde(outcome.path, home)}")
-        notes = [sentence(outcome.reason, home)] if outcome.reason else []
+        name, notes = tilde(outcome.path, home), []
+        if packages := packages_of(outcome):
+            name = f"{printable(outcome.adapter)}: {counted(len(packages), 'package')}"
+            notes.append(printable(" ".join(packages)))
+        lines.append(f"{status} {format_size(size):>9}  {name}")
+        notes += [sentence(outcome.reason, home)] if outcome.reason else []
         if evidence and outcome.ok:
-            notes += [f"evidence: {sentence(one.detail, home)}" for one in outcome.evidence[:1]]
+            notes += [f"evidence: {sentence(one.detail, home)}" for one in outcome.evidence[:evidence]]
             if outcome.status is Status.DELETED and outcome.restore:
                 notes.append(f"get back: {printable(outcome.restore)}")
         lines += [dim(line) for note in notes for line in wrapped(note, columns, "  ", "    ")]

@@ -149,5 +149,6 @@ def test_nothing_outside_the_applied_items_changes(shop, seed):
     assert gone == {part for item in home.items for part in item.parts} - home.protected
 
     picked = home.random.choice(home.mine)
+    shop.config = Config()  # a glob that matches a link keeps its target too
     assert shop.remove(picked).ok and not picked.exists() and shop.cleaner().undo().ok
     assert left.items() <= state(shop.path).items()

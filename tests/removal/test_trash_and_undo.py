@@ -326,3 +326,10 @@ def test_remove_goes_on_when_its_output_cannot_be_written(home):
     to_a_full_disk = ("sh", "-c", '"$@" >/dev/full', "sh")
     cleanfw(home, "remove", "--yes", "--permanent", log, prefix=to_a_full_disk, status=1)
     assert not log.exists()
+
+
+def test_a_read_only_folder_is_named_as_the_cause(shop):
+    log = shop.write("state/a.log")
+    log.parent.chmod(0o555)
+    [outcome] = in_child(lambda: shop.remove(log), drop_capabilities).outcomes
+    assert "read-only" in outcome.reason and "--permanent" not in outcome.reason and log.exists()

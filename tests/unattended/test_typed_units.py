@@ -15,7 +15,7 @@ GIB = 1 << 30
     ("size", "spellings"),
     [
         (20 * GIB, ["20G", "20g", "20GB", "20 GiB", "20Gi", " 20\xa0gb ", "20 gigs", "20 gigabytes"]),
-        (GIB * 3 // 2, ["1.5G", "1,5G", "1,50 GB", "1536M"]),
+        (GIB * 3 // 2, ["1.5G", "+1.5G", "1,5G", "1,50 GB", "1536M"]),
         (512, ["512", "512B", "512 bytes", ".5k"]),
     ],
 )
@@ -32,7 +32,7 @@ def test_what_is_no_size_is_refused_with_an_example(text):
 @pytest.mark.parametrize(
     ("days", "spellings"),
     [
-        (30, ["30", "30d", "30D", "30 days", "1mo", "1 month", "30 days ago", "30 days old", "720h"]),
+        (30, ["30", "+30", "30d", "30D", "30 days", "1mo", "1 month", "30 days ago", "30 days old", "720h"]),
         (1.5, ["1.5d", "1,5d", "1d12h", "1d 12h", "1 day, 12 hours", "1 day and 12 hours"]),
         (0, ["0", "0s"]),
     ],

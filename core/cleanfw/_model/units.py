@@ -26,7 +26,8 @@ _PREFIXES = {"k": "kilo|kibi", "m": "mega|mebi", "g": "giga|gibi", "t": "tera|te
 
 def _tidied(text: str) -> str:
     """With plain spaces, and a point for a decimal comma. `1,500` could be either, so it stays an error."""
-    return re.sub(r"(?<=\d),(?=\d{1,2}(?!\d))", ".", " ".join(text.lower().split()))
+    typed = " ".join(text.lower().split()).removeprefix("+")  # as find(1) writes "more than"
+    return re.sub(r"(?<=\d),(?=\d{1,2}(?!\d))", ".", typed)
 
 
 def parse_duration(text: str) -> timedelta:

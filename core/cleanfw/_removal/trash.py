@@ -46,6 +46,8 @@ def move_to_trash(path: str, inode: int, context: Context, announce: Callable[[M
             raise Changed(path)
         if user.elevated and status.st_uid != user.uid and not within(path, user.home):
             raise Skip(f"it is not yours, so it does not go to your trash; {INSTEAD}")
+        if not os.access(".", os.W_OK, dir_fd=source):  # deleting would fail too, so that is not offered
+            raise Skip(f"its folder, {parent(path)}, is read-only or not yours")
         trash, recorded = _choose(path, context)
         files, info = (closing(stack, open_directory(f"{trash}/{name}")) for name in ("files", "info"))
         when = datetime.fromtimestamp(context.clock.now()).strftime("%Y-%m-%dT%H:%M:%S")

@@ -225,3 +225,18 @@ def test_ignore_files_count_without_a_repository(repo):
     shutil.rmtree(repo.top / ".git")
     repo.write({".gitignore": "built/\n", "a.md": "[x](built/api.md) [y](no.md)", "built/b.md": "[x](no.md)"})
     assert repo.broken() == [("a.md", 1, "no.md")]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.md", "`src/gone.py` was split up."),
+        ("a.md", "# Upgrading\n\n## Imports\n\nStop using `src/gone.py`."),
+        ("MIGRATION.md", "Stop using `src/gone.py`."),
+        ("DESIGN_DECISIONS.md", "We start with `src/gone.py`."),
+    ],
+)
+def test_a_path_may_be_named_because_it_is_gone(repo, name, text):
+    repo.commit({name: text, "src/gone.py": "1"})
+    repo.commit({"src/gone.py": None})
+    assert repo.broken() == []

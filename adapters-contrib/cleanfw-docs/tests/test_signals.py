@@ -13,6 +13,7 @@ BODY = "# Setup\n\nRun the installer.\n"
         ("`pip install my-tool==3.0.1`", False),
         ("`pip install my-tool>=2.0`", False),
         ("Added in my-tool 2.0.", False),
+        ("my-tool 2.0 introduces plugins.", False),
         ("This has worked since\nmy-tool 2.0.", False),
         ("It needs my-tool 2.0 or later.", False),
         ("Use other-my-tool==1.0 and Python 2.7.", False),

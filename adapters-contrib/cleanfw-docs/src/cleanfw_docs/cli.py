@@ -139,6 +139,7 @@ def apply(
 def undo(ctx: click.Context, run: str | None, listing: bool) -> None:
     """Take back the latest run of apply, or the named RUN.
 
+    In a project that has runs, the latest of its own is taken.
     A file that has changed since is left alone.
     """
     state = state_directory()
@@ -152,7 +153,7 @@ def undo(ctx: click.Context, run: str | None, listing: bool) -> None:
             steps = journal.steps(state, name)
             say(f"{name}  {counted(len(steps), 'edit')} in {steps[0].root}")
     else:
-        run, refused = run or runs[-1], False
+        run, refused = run or journal.latest(state, Path.cwd()), False
         say(f"Undoing run {run} in {journal.steps(state, run)[0].root}")
         for step, why in journal.undo(state, run):
             if why:

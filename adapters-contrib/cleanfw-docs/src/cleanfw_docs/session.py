@@ -50,6 +50,16 @@ class Session:
             if not self._confirm(source):
                 return "declined"
             prose = self._write(entry)
+        try:
+            return self._offer(entry, prose)
+        except (DocsError, OSError, click.Abort):
+            if prose:  # someone's work, which would otherwise go with the editor's temporary file
+                terminal.say("The new text was:")
+                for line in prose.split("\n"):
+                    terminal.say(line)
+            raise
+
+    def _offer(self, entry: Entry, prose: str) -> Result:
         changes = self.workspace.changes(entry, prose)
         is_move = entry.kind is Kind.MOVE_TO_ARCHIVE and entry.span is None
         terminal.show_changes(changes, self.review.scan.project.top, is_move=is_move)
@@ -58,14 +68,7 @@ class Session:
             return "unasked"
         if self.mode == "ask" and not self._confirm("Apply this change?"):
             return "declined"
-        try:
-            self.workspace.commit(entry, changes)
-        except (DocsError, OSError):
-            if prose:  # someone's work, which would otherwise go with the editor's temporary file
-                terminal.say("The new text was:")
-                for line in prose.split("\n"):
-                    terminal.say(line)
-            raise
+        self.workspace.commit(entry, changes)
         return "shown" if self.mode == "preview" else "applied"
 
     def _confirm(self, question: str) -> bool:

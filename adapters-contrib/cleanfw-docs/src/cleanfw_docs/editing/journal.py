@@ -100,6 +100,13 @@ def runs(state: Path) -> list[str]:
     return sorted({record.parent.parent.name for record in state.glob("*/*/step.json")})
 
 
+def latest(state: Path, directory: Path) -> str:
+    """The last run in the project around `directory`, or else the last of all."""
+    newest_first = runs(state)[::-1]
+    here = (run for run in newest_first if directory.is_relative_to(steps(state, run)[0].root))
+    return next(here, newest_first[0])
+
+
 def steps(state: Path, run: str) -> list[Step]:
     return [_read_step(record) for record in sorted((state / run).glob("*/step.json"))]
 

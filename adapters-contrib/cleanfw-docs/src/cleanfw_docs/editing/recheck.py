@@ -1,6 +1,7 @@
 """Just before an edit: everything that its tier rests on must be as the scan found it."""
 
 import posixpath
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
@@ -59,7 +60,7 @@ class Recheck:
         lifecycle = entry.candidate.first(Lifecycle)
         if lifecycle and lifecycle.proof and not (self._top / lifecycle.proof).exists():
             return f"{lifecycle.proof}, which showed that it had served, has gone"
-        name = posixpath.basename(entry.path)
+        name = re.compile(rf"(?<![\w-]){re.escape(posixpath.basename(entry.path))}(?![\w-])")
         known = {link.source.path for link in self._scan.links.from_outside(entry.path)}
         edited = dict(self._edited_by_others)
         if entry.kind not in (Kind.MOVE_TO_ARCHIVE, Kind.DEDUPE):  # these two update such links
@@ -68,7 +69,7 @@ class Recheck:
                     edited[location.relative_to(self._top).as_posix()] = decode(data).content
         for path, content in edited.items():
             doc = self._scan.library.get(path)
-            is_new = content.count(name) > (doc.text.content.count(name) if doc else 0)
+            is_new = len(name.findall(content)) > len(name.findall(doc.text.content if doc else ""))
             if is_new and path not in known and not paths.within(path, entry.path):
                 return f"{path} has come to name it"
         return None

@@ -67,16 +67,17 @@ class Workspace:
             return self._removal(entry, prose)
         text = self._text(entry.path)
         section = text.at(entry.span)
-        # The blank lines that end a section part it from the next one.
+        # The blank lines around a section part it from its neighbours.
         ending = section[len(section.rstrip()) :].lstrip(" \t")
+        opening = "\n" * len(LINE_END.findall(section[: len(section) - len(section.lstrip())]))
         if edit is None:
-            new = prose.strip("\n") + ending
+            new = opening + prose.strip("\n") + ending
         elif edit.kind is Kind.INSERT_FRONTMATTER:
             return [self._change(entry.path, frontmatter.with_field(text, edit.key, edit.value))]
         elif entry.canonical:
             fragment = "".join(edit.canonical_ref.partition("#")[1:])
             link = respell(fragment, entry.path, entry.canonical)
-            new = f"See [{posixpath.basename(entry.canonical)}{fragment}]({link}).{ending}"
+            new = f"{opening}See [{posixpath.basename(entry.canonical)}{fragment}]({link}).{ending}"
         else:
             new = entry.replacement
         changes = [self._change(entry.path, text.splice((entry.span, new)))]

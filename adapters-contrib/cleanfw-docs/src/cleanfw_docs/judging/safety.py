@@ -10,6 +10,8 @@ from cleanfw_docs.reading import frontmatter
 from cleanfw_docs.reading.text import Span
 from cleanfw_docs.scanning.library import Doc
 from cleanfw_docs.scanning.lifecycle import Lifecycle
+from cleanfw_docs.scanning.names import is_found_by_name
+from cleanfw_docs.scanning.repairs import respell
 from cleanfw_docs.scanning.resolver import Status, Target, literal_path
 from cleanfw_docs.scanning.roles import is_archived
 from cleanfw_docs.scanning.scan import Scan
@@ -18,6 +20,12 @@ from cleanfw_docs.scanning.sites import Renderer
 from cleanfw_docs.settings import Settings
 
 _PUBLISHING_KEYS = {"slug", "permalink", "url", "id", "draft", "published", "layout", "template", "unlisted"}
+# Relative paths in markup that is not read as a link.
+_UNREAD_TARGET = re.compile(
+    r"""(?:\b(?:srcset|poster)|<(?:iframe|embed|script|link|object|track)\b[^<>]*\s(?:src|href|data))"""
+    r"""=["'](?!\w+:|/)|^import .*["']\.\.?/""",
+    re.MULTILINE,
+)
 
 
 def assess(entry: Entry, scan: Scan, settings: Settings) -> Entry:
@@ -93,13 +101,18 @@ def _side_effects(entry: Entry, doc: Doc, scan: Scan) -> Iterator[str]:
             yield f"{path} is not in an archive directory"
         if scan.project.ignored([path]):
             yield f"Git ignores {path}"
-        if doc.page.includes or any(
-            r.span is None and literal_path(doc.path, r.target) for r in doc.page.references
-        ):
+        is_stuck = any(r.span is None and literal_path(doc.path, r.target) for r in doc.page.references)
+        if is_stuck or doc.page.includes or _UNREAD_TARGET.search(doc.text.content):
             yield "some of its own links or includes cannot be rewritten"
     index = scan.project.index
     if entry.canonical and index and entry.path in index.staged and entry.canonical not in index.staged:
         yield f"Git does not track {entry.canonical}"
+    if entry.canonical and "#" in edit.canonical_ref:
+        reference = respell("#" + edit.canonical_ref.partition("#")[2], entry.path, entry.canonical)
+        if scan.links.resolver.resolve(doc, reference, "link").status is Status.NO_ANCHOR:
+            yield f"{edit.canonical_ref} names no heading"
+    if entry.span is None and is_found_by_name(entry.path):
+        yield "a tool or a forge may look for it under this name"
     if entry.span is not None:
         yield from _cut(entry.span, doc, scan)
     elif edit.kind is Kind.DELETE_RANGE:
@@ -120,9 +133,13 @@ def _fixed_links(entry: Entry, scan: Scan) -> Iterator[str]:
 def _cut(span: Span, doc: Doc, scan: Scan) -> Iterator[str]:
     """What breaks when a part of a doc is taken out."""
     first, last = doc.text.line_at(span.start), doc.text.line_at(span.end - 1)
-    fenced = doc.page.fenced_lines
-    if first <= doc.page.front.line_count or {first - 1, first} <= fenced or {last, last + 1} <= fenced:
-        yield "it cuts through front matter or a code block"
+    if first <= doc.page.front.line_count or doc.page.joined_lines & {first, last + 1}:
+        yield "it cuts through front matter, a table, or a block of code or HTML"
+    levels = {heading.line: heading.level for heading in doc.page.headings}
+    taken = [level for line, level in levels.items() if first <= line <= last]
+    following = next((n for n, line in enumerate(doc.text.lines[last:], last + 1) if line.strip()), None)
+    if taken and following and levels.get(following, 7) > min(taken):
+        yield "it takes a heading and leaves some of the text under it"
     if re.search(r"(?m)^ *\[[^\]]+\]:", doc.text.content) and re.search(
         r"(?<!\[[ xX])\](?!\()", doc.text.at(span)
     ):

@@ -17,6 +17,7 @@ _KEY = re.compile(r"""["']?([\w -]+?)["']?\s*[:=]\s*(.*)""")
 class Field:
     value: str  # a list gives its first item, and a table nothing
     line: int
+    values: tuple[str, ...] = ()  # all the items of a list
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,8 @@ def parse(text: Text) -> FrontMatter:
         name = normal_key(str(key))
         first = value[0] if isinstance(value, list) and value else value
         plain = "" if isinstance(first, dict | list) else str(first).strip()
-        fields[name] = Field(plain, written[name].line if name in written else 1)
+        items = tuple(v for v in (value if isinstance(value, list) else [value]) if isinstance(v, str))
+        fields[name] = Field(plain, written[name].line if name in written else 1, items)
     return FrontMatter(fence, end + 1, fields)
 
 
@@ -71,6 +73,8 @@ def with_field(text: Text, key: str, value: str) -> Text:
     front = parse(text)
     if normal_key(key) in front.fields:
         raise DocsError(f"the front matter already has {key}")
+    if not front.fence and re.match(r'\s*(---|\+\+\+|;;;|\{\s*")', text.content):
+        raise DocsError(f"it opens with what may be front matter in another form; add {key} by hand")
     quoted = json.dumps(value, ensure_ascii=False)
     if front.fence == "+++":
         # At the top, since the end may be inside a table.
@@ -78,4 +82,11 @@ def with_field(text: Text, key: str, value: str) -> Text:
     else:
         line = f"{key}: {value if re.fullmatch(r'[A-Za-z0-9][A-Za-z0-9./-]*', value) else quoted}\n"
         position = text.span(front.line_count, front.line_count).start if front.fence else 0
-    return text.splice((Span(position, position), line if front.fence else f"---\n{line}---\n\n"))
+    new = text.splice((Span(position, position), line if front.fence else f"---\n{line}---\n\n"))
+    if _values(parse(new)) != _values(front) | {normal_key(key): value.strip()}:
+        raise DocsError(f"one more line would spoil its front matter; add {key} by hand")
+    return new
+
+
+def _values(front: FrontMatter) -> dict[str, str]:
+    return {key: found.value for key, found in front.fields.items()}

@@ -4,7 +4,7 @@ import html
 import re
 from collections import defaultdict, deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, Literal
 
@@ -18,6 +18,7 @@ from cleanfw_docs.reading.text import Span, Text
 
 Form = Literal["link", "html", "code", "unused"]
 
+_RIGID = ("table_open", "html_block", "fence", "code_block")
 _INDENTING_MARKER = re.compile(r"""(?:!!!|\?\?\?\+?) *[\w"]|===[!+]* +["']|: {3}|\[\^\S+\]:""")
 _HTML_TARGET = re.compile(
     r"""<(?:a|img|source|video|audio)\b[^<>]*?\s(?:href|src)\s*=\s*(?:"([^"]*)"|'([^']*)')""",
@@ -26,6 +27,7 @@ _HTML_TARGET = re.compile(
 _HTML_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)|\{/\*.*?(?:\*/\}|\Z)", re.DOTALL)
 _HTML_HEADING = re.compile(r"<h[1-6]\b[^<>]*>(.{1,500}?)</h[1-6]>", re.IGNORECASE | re.DOTALL)
 _LAX_HEADING = re.compile(r"^[ \t]*#{1,6} *([^#\s].*)", re.MULTILINE)
+_TERM = re.compile(r"^([^:\n].{0,199})\n: ", re.MULTILINE)  # of a definition list
 _EXPLICIT_ID = re.compile(
     r"""\b(?:id|name)\s*=\s*(?:"([^"]+)"|'([^']+)'|([^\s"'<>{}]+))"""
     r"|\{[^{}#\n]{0,200}#+([^\s{}*]+)[^{}\n]{0,200}\}"  # {#id}, {: .class #id }
@@ -34,6 +36,7 @@ _EXPLICIT_ID = re.compile(
     re.MULTILINE | re.IGNORECASE,
 )
 _HEADING_ATTRIBUTES = re.compile(r"\{[:/* ]*[#.][^{}]*\}\s*$")
+_OWN_ID = re.compile(r"\{:? *#[^\s{}]+ *\}\s*$")
 # Markup and emoji, on whose slugs even versions of one renderer differ.
 _UNCERTAIN_TITLE = re.compile(r"[<{]|&\w+;|!\[|:\w+:|[\u2190-\u2bff\U0001f000-\U0001faff]")
 _WRITTEN = re.compile(
@@ -47,15 +50,25 @@ _WEB_LINK = re.compile(r"\[[^\[\]<]*\]\(https?://[^\s()]*\)")
 _INCLUDE = re.compile(
     r"""(?:--8<--|\binclude[\w-]*[}:]?|^import \w+ from|\{!) *["']?([\w./-]+\.mdx?)\b""", re.MULTILINE
 )
+# Hugo's and Jekyll's ways to write a link's target, which are not links until the site is built.
+_TEMPLATE_LINK = re.compile(
+    r"""(?:\][(:] *|(?:href|src)=")(?:\{\{[<%] *(?:rel)?ref +"(?P<hugo>[^"\s]+)" *[>%]\}\}"""
+    r"|(?:\{\{ *site\.baseurl *\}\}/?)?\{% *link +(?P<jekyll>[^\s{]+) *%\}"
+    r"""|\{\{ *["'](?P<filtered>[^"'\s]+)["'] *\| *(?:relative|absolute)_url *\}\}"""
+    r"|\{\{ *site\.baseurl *\}\}(?P<based>/[^\s(){}#\"]*)(?![^\s)#\"]))(?P<fragment>#[^\s(){}\"]+)?"
+)
 _SILENCER = re.compile(r"(?:<!--|\{/\*) *hygiene: *ignore *(?:-->|\*/\})", re.IGNORECASE)
 _CODE_PATH = re.compile(r"[\w.@+-]+(?:/[\w.@+-]+)+/?|[\w.@+-]+/")
 # Includes, shortcodes, components and API directives: content that arrives at build time.
 _BUILD_TIME = re.compile(
-    r"--8<--|\{\{ ?[#<%]|\{[%!]|<!-- ?@include|\[!INCLUDE|^[ \t]*::: +\w+[.-]\w|^::: +\w+$"
-    r"|^import .*\.mdx?\b|^[ \t]*<[A-Z][a-z]\w*[^<>]*/>[ \t]*$|^\{\{.*\}\}$"
+    r"--8<--|\{\{ ?#|\{!|^#+ .*\{[{%]|<!-- ?@include|\[!INCLUDE|^[ \t]*::: +\w+[.-]\w|^::: +\w+$"
+    r"|^import .*\.mdx?\b|^[ \t]*<[A-Z][a-z]\w*[^<>]*/>[ \t]*$|^\{\{(?! ?[<%]).*\}\}$"
     r"|\{(?:include|eval-rst|auto\w+)\}|mdx-code-block",
     re.MULTILINE,
 )
+_TAG = re.compile(r"(?:\{\{ ?[<%]|\{%)-?\s*(/? ?\w[\w/.-]*)([^{}]{0,1000})\}\}?")
+_PASTING_TAG = re.compile(r"include|import|read|render|embed|^for$")
+_HEADLESS_TAGS = ("ref", "relref", "link", "figure", "img", "image", "youtube", "assign", "else", "elsif")
 
 
 @dataclass(frozen=True)
@@ -71,6 +84,7 @@ class Heading:
     title: str
     level: int
     line: int
+    has_own_id: bool
 
 
 @dataclass(frozen=True)
@@ -82,6 +96,7 @@ class Page:
     lax_titles: tuple[str, ...]  # headings to some renderers only, or with an uncertain slug
     ids: frozenset[str]
     fenced_lines: frozenset[int]
+    joined_lines: frozenset[int]  # those that go on with a table, or a block of HTML or code
     silenced_lines: frozenset[int]
     has_build_time_content: bool
     includes: tuple[str, ...]  # Markdown files that a site generator would paste in
@@ -111,6 +126,7 @@ def parse(text: Text, *, mdx: bool = False) -> Page:
             visible = _HTML_COMMENT.sub("", token.content)
             references += [locator.find(token, found, "html") for found in _html_targets(visible)]
             continue
+        references += _template_links(token.content, token.map[0] + 1)
         opener = tokens[position - 1]
         is_heading = opener.type == "heading_open"
         # Inline parsing is the slow part, and most blocks cannot hold a reference.
@@ -121,17 +137,23 @@ def parse(text: Text, *, mdx: bool = False) -> Page:
         references += [locator.find(token, *found) for found in _inline_targets(children)]
         if is_heading:
             title = _title(children)
-            headings.append(Heading(title, int(opener.tag[1]), token.map[0] + 1))
+            written, own_ids = _OWN_ID.subn("", token.content)
+            headings.append(Heading(title, int(opener.tag[1]), token.map[0] + 1, bool(own_ids)))
+            if _UNCERTAIN_TITLE.search(written):
+                lax_titles += [title, re.sub(r":\w+:|\{.*\}", "", title)]
             if _UNCERTAIN_TITLE.search(token.content):
-                lax_titles += [title, re.sub(r":\w+:|\{.*\}", "", title), token.content]
+                lax_titles.append(token.content)
     for token in tokens:
         if token.type == "definition" and not token.meta["id"].startswith("^"):
             form: Form = "link" if token.meta["id"] in labels else "unused"
             labels.discard(token.meta["id"])  # only the first definition of a label counts
             references.append(locator.find(token, token.meta["url"], form))
     body = "\n".join(prose)
-    for title in _HTML_HEADING.findall(body) + _LAX_HEADING.findall(body):
+    for title in _HTML_HEADING.findall(body) + _LAX_HEADING.findall(body) + _TERM.findall(body):
         lax_titles.append(html.unescape(re.sub(r"<[^<>]*>", "", title)))
+    for _, arguments in _TAG.findall(body):  # a tab or a box may turn its title into an anchor
+        lax_titles += re.findall(r'"([^"]+)"', arguments)
+    references = [locator.settled(found) for found in references if not found.target.startswith("{{")]
     return Page(
         text,
         front,
@@ -140,10 +162,23 @@ def parse(text: Text, *, mdx: bool = False) -> Page:
         tuple(lax_titles),
         frozenset("".join(groups) for groups in _EXPLICIT_ID.findall(body)),
         frozenset(fenced),
+        frozenset(n for t in tokens if t.map and t.type in _RIGID for n in range(t.map[0] + 2, t.map[1] + 1)),
         frozenset(_silenced(tokens)),
-        bool(_BUILD_TIME.search(body)),
+        bool(_BUILD_TIME.search(body)) or _has_pasting_tag(body),
         tuple(_INCLUDE.findall(source)),
     )
+
+
+def _has_pasting_tag(body: str) -> bool:
+    """Whether a shortcode may bring headings. One within a sentence, or around its text, does not."""
+    tags = list(_TAG.finditer(body))
+    closed = {re.sub("^(/ ?|end)", "", tag[1]) for tag in tags if tag[1].startswith(("/", "end"))}
+    for tag in tags:
+        is_block = not body[body.rfind("\n", 0, tag.start()) + 1 : tag.start()].strip()
+        is_plain = tag[1] in (*closed, *_HEADLESS_TAGS) or tag[1].startswith(("/", "end"))
+        if _PASTING_TAG.search(tag[1]) or (is_block and not is_plain):
+            return True
+    return False
 
 
 def _silenced(tokens: list[Token]) -> Iterator[int]:
@@ -155,6 +190,16 @@ def _silenced(tokens: list[Token]) -> Iterator[int]:
         if follows or (token.type in ("inline", "html_block") and _SILENCER.search(token.content)):
             yield from range(token.map[0] + 1, token.map[1] + 1)
         follows = token.type != "fence" and bool(_SILENCER.fullmatch(token.content.strip()))
+
+
+def _template_links(block: str, first_line: int) -> Iterator[Reference]:
+    """They get no span, so that nothing rewrites them as if they were plain links."""
+    for found in _TEMPLATE_LINK.finditer(block):
+        before = block[: found.start()]
+        if before.count("`") % 2 == 0 and "raw %}" not in before:
+            rooted = found["jekyll"] or found["filtered"] or found["based"] or ""
+            target = found["hugo"] or "/" + rooted.lstrip("/")
+            yield Reference(target + (found["fragment"] or ""), "link", first_line + before.count("\n"), None)
 
 
 def _title(children: list[Token]) -> str:
@@ -186,14 +231,21 @@ class _Locator:
         self._text = text
         self._block: Span | None = None
         self._written: dict[tuple[bool, str], deque[Span]] = defaultdict(deque)
+        self._rivals: dict[Span, deque[Span]] = {}
 
     def find(self, block: Token, target: str, form: Form) -> Reference:
         assert block.map is not None
         self._enter(self._text.span(block.map[0] + 1, block.map[1]))
         if spans := self._written[form == "code", target]:
             span = spans.popleft()
+            self._rivals[span] = spans
             return Reference(target, form, self._text.line_at(span.start), span)
         return Reference(target, form, block.map[0] + 1, None)
+
+    def settled(self, reference: Reference) -> Reference:
+        """A target that is written more often than it is linked may have been found in the wrong place."""
+        is_unsure = reference.span is not None and self._rivals[reference.span]
+        return replace(reference, span=None) if is_unsure else reference
 
     def _enter(self, block: Span) -> None:
         if block == self._block:  # the cells of a table row share their lines

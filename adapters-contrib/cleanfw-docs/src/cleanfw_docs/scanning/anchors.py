@@ -50,6 +50,8 @@ class Anchors:
         self.lines: dict[str, int] = {}  # of the headings
         repeats: Counter[str] = Counter()
         for heading in page.headings:
+            if heading.has_own_id and self.exact and site is not PLAIN:
+                continue
             name = base = slug(heading.title)
             while name in self.lines or not name:
                 repeats[base] += 1

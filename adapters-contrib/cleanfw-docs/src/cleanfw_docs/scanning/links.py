@@ -1,8 +1,10 @@
 """Every reference in the project, and which of them are broken."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from cleanfw_docs.reading import paths
 from cleanfw_docs.reading.history import History
@@ -10,9 +12,16 @@ from cleanfw_docs.reading.markdown import Reference
 from cleanfw_docs.scanning.library import Doc, Library
 from cleanfw_docs.scanning.repairs import Repairs
 from cleanfw_docs.scanning.resolver import Resolution, Resolver, Status, Target
-from cleanfw_docs.scanning.roles import Role
+from cleanfw_docs.scanning.roles import Role, is_about_upgrading
 from cleanfw_docs.scanning.signals import BrokenReference, Name, Weight
-from cleanfw_docs.scanning.sites import PLAIN
+from cleanfw_docs.scanning.sites import PLAIN, Renderer
+
+MIN_PATTERN = 3  # missing pages in one directory, before they may be a pattern and not mistakes
+_NOT_THERE = re.compile(
+    r"\b(was|were|moved|renamed|removed|deleted|replaced|formerly|previously|no longer|used to|old|legacy"
+    r"|generated)\b",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -67,7 +76,7 @@ class Links:
                 repair, hint = self._repairs.for_anchor(doc, reference, resolution.path)
             elif self._counts_as_missing(link) and resolution.tried[0] not in self._ignored:
                 gone = next(filter(history.changes, resolution.tried), None)
-                if resolution.status is Status.DOUBTFUL and not _was_real(link, gone, history):
+                if resolution.status is Status.DOUBTFUL and not self._is_certain(link, gone, history):
                     continue
                 why = f"{gone} no longer exists" if gone else "no such file"
                 path = gone or resolution.tried[0]
@@ -84,6 +93,48 @@ class Links:
                 repair=repair,
             )
 
+    def _is_certain(self, link: Link, gone: str | None, history: History) -> bool:
+        site, section = link.source.site, link.resolution.section
+        if section is None:
+            return _was_real(link, gone, history)
+        # The other links show whether addresses follow the files here, or pages arrive at build time.
+        found, lost = self._tally[section]
+        if len(lost) >= MIN_PATTERN and len(lost) > len(found):
+            return False
+        is_proven = (site.home, link.reference.target.startswith("/")) in self._working_styles
+        return bool(gone) or is_proven or site.renderer is Renderer.VITEPRESS
+
+    @cached_property
+    def _between_pages(self) -> list[Link]:
+        every = (link for links in self._outbound.values() for link in links)
+        return [
+            link
+            for link in every
+            if link.source.site is not PLAIN and link.reference.form != "code"
+            if Target.parse(link.reference.target).path
+        ]
+
+    @cached_property
+    def _working_styles(self) -> set[tuple[str, bool]]:
+        """Each site, with whether a link from its root, or a relative one, was seen to reach a file."""
+        return {
+            (link.source.site.home, link.reference.target.startswith("/"))
+            for link in self._between_pages
+            if link.resolution.path in self._library.project.files
+        }
+
+    @cached_property
+    def _tally(self) -> dict[str, tuple[set[str], set[str]]]:
+        """For each directory, the linked pages that it has and those that it lacks."""
+        tally: dict[str, tuple[set[str], set[str]]] = defaultdict(lambda: (set(), set()))
+        for resolution in (link.resolution for link in self._between_pages):
+            if resolution.path:
+                for directory in paths.ancestors(resolution.path):
+                    tally[directory][0].add(resolution.path)
+            elif resolution.section is not None:
+                tally[resolution.section][1].add(resolution.tried[0])
+        return tally
+
     def _missing(self, doc: Doc) -> Iterator[Link]:
         return filter(self._counts_as_missing, self.of(doc))
 
@@ -93,8 +144,16 @@ class Links:
         return (
             link.resolution.status in (Status.NO_FILE, Status.DOUBTFUL)
             and form != "unused"
-            and (form != "code" or link.source.role is Role.LIVE)
+            and (form != "code" or (link.source.role is Role.LIVE and not _tells_of_the_past(link)))
         )
+
+
+def _tells_of_the_past(link: Link) -> bool:
+    """Whether a path in backticks is named because it is gone, or is not meant to be there yet."""
+    doc = link.source
+    return is_about_upgrading(doc.path, doc.page, link.reference.line) or bool(
+        _NOT_THERE.search(re.sub("`[^`]*`", "", doc.text.lines[link.reference.line - 1]))
+    )
 
 
 def _was_real(link: Link, gone: str | None, history: History) -> bool:

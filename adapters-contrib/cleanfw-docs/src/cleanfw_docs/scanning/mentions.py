@@ -17,6 +17,19 @@ MAX_TOTAL_BYTES = 256 << 20
 _PROPOSAL_FILE = re.compile(rb'"op_type"|"exact_edit"|"proposal_schema"|"candidates"')
 
 
+def _use_in_a_doc(path: str) -> re.Pattern[str]:
+    stem, whole, end = re.escape(paths.stem(path)), re.escape(path), r"(?![\w-])"
+    ways = (
+        rf"\[\[(?:[^\[\]\n]*/)?{stem}[\]|#.]",  # a wiki link
+        rf"@{whole}",  # an import in an agent's instructions
+        rf"/(?:blob|tree|raw|raw\.githubusercontent\.com)/\S*/{whole}{end}",  # its address on a forge
+        rf"\{{[{{%][^{{}}\n]*[\"'/ ]{stem}(?:\.\w+)?[\"'/# ]",  # a shortcode
+        rf"\{{doc\}}`[^`]*\b{stem}{end}|\{{toctree\}}[^`]*?[\n/<]{stem}{end}",
+        rf"(?i:superseded.?by)\W[^\n]*(?<![\w-]){stem}{end}",
+    )
+    return re.compile("|".join(ways))
+
+
 class Mentions:
     def __init__(self, library: Library) -> None:
         self._library = library
@@ -27,10 +40,10 @@ class Mentions:
         for included, host in self._library.included.items():
             if paths.within(included, path) and not paths.within(host.path, path):
                 return f"{host.path} includes it"
-        stem = re.escape(paths.stem(path))
-        wiki_link = re.compile(rf"\[\[(?:[^\[\]\n]*/)?{stem}[\]|#.]|@{re.escape(path)}")
+        use = _use_in_a_doc(path)
         for doc in self._library.checked:
-            if not paths.within(doc.path, path) and wiki_link.search(doc.text.content):
+            content = doc.text.content
+            if paths.stem(path) in content and not paths.within(doc.path, path) and use.search(content):
                 return f"{doc.path} names it"
         if self._library.unread:
             return f"{min(self._library.unread)} could not be read, and may link to it"

@@ -65,6 +65,11 @@ def duplicates(library: Library, links: Links) -> Iterator[tuple[str, Signal]]:
                 yield path, Duplicate(name, detail, 1, Weight.PROBLEM, hint, original=original)
 
 
+def is_found_by_name(path: str) -> bool:
+    """Whether something may load the doc without a link, as from an agent's or a forge's folder."""
+    return _is_required(path) or "/." in "/" + path
+
+
 def _is_required(path: str) -> bool:
     return bool(_REQUIRED_NAMES.fullmatch(paths.stem(path)))
 

@@ -76,7 +76,9 @@ class Repairs:
     ) -> tuple[str | None, str]:
         missing = paths.join("", missing.replace("\\", "/")) or missing
         found = self._successors(doc, missing, history)
-        if len(found) == 1 and not _coexisted(missing, found[0], history):
+        # Prose that names a directory is too easily made false by a mere namesake.
+        is_guess = reference.form == "code" and not self._library.project.files.issuperset(found)
+        if len(found) == 1 and not is_guess and not _coexisted(missing, found[0], history):
             if reference.form == "code":
                 repair = respell_code(reference.target, doc.path, missing, found[0])
             else:

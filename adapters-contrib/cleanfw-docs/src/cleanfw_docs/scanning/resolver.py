@@ -13,6 +13,7 @@ from cleanfw_docs.reading import paths
 from cleanfw_docs.reading.markdown import Form
 from cleanfw_docs.scanning.anchors import Anchors
 from cleanfw_docs.scanning.library import Doc, Library
+from cleanfw_docs.scanning.routes import Routes, is_media
 from cleanfw_docs.scanning.sites import PLAIN, Renderer, Site
 
 MAX_TARGET_LENGTH = 1_000
@@ -22,7 +23,8 @@ _FORGE_ROUTE = re.compile(
     r"(?:\.\./|/)+(?:-|tree|blob|raw|commits?|issues|pulls?|wiki|releases|actions|discussions)(?:/|$)"
 )
 _SOURCES = (*paths.MARKDOWN, ".rst", ".ipynb", ".html")
-_INDEXES = ("index.md", "index.mdx", "README.md", "_index.md")
+_PLAIN_LAYOUTS = ("", "default", "page", "doc", "docs", "post", "blog", "single", "article")
+_INDEXES = ("index.md", "index.mdx", "README.md", "_index.md", "_index.html", "index.html")
 
 
 class Status(Enum):
@@ -54,6 +56,7 @@ class Resolution:
     status: Status
     path: str | None = None  # where it leads, if that exists
     tried: tuple[str, ...] = ()  # where it would lead, if not; the plain reading is first
+    section: str | None = None  # the site's directory that lacks a doubtful page, if nothing else serves it
 
 
 def literal_path(source: str, written: str) -> str | None:
@@ -69,6 +72,7 @@ class Resolver:
         self._library = library
         self._project = library.project
         self._anchors: dict[tuple[str, Renderer], Anchors] = {}
+        self._routes: dict[str, Routes] = {}
 
     def resolve(self, doc: Doc, written: str, form: Form) -> Resolution:
         if _EXTERNAL.match(written.strip()):
@@ -81,14 +85,12 @@ class Resolver:
         if not target.path:
             return self._with_fragment(doc, doc.path, target)
         tried = self._readings(doc, target.path)
-        for path in tried:
-            if found := self._existing(path):
-                if found not in self._project.files and doc.site is not PLAIN:
-                    # A site shows a directory's page, which may also lie beside it.
-                    found = next((page for page in tried if page in self._project.files), found)
-                if doc.site is PLAIN and path != tried[0]:
-                    return Resolution(Status.UNVERIFIABLE, found)  # a wiki or Pages would serve it
-                return self._with_fragment(doc, found, target)
+        if existing := list(filter(None, map(self._existing, tried))):
+            if doc.site is not PLAIN:
+                return self._in_site(doc, existing, target)
+            if not self._existing(tried[0]):
+                return Resolution(Status.UNVERIFIABLE, existing[0])  # a wiki or Pages would serve it
+            return self._with_fragment(doc, existing[0], target)
         if (
             not tried
             or _PLACEHOLDER.search(target.path)
@@ -96,7 +98,72 @@ class Resolver:
             or os.path.lexists(self._project.top / tried[0])
         ):
             return Resolution(Status.UNVERIFIABLE)
-        return Resolution(self._meaning_of_absence(doc, target.path, tried[0], form), None, tried)
+        status = self._meaning_of_absence(doc, target.path, tried[0], form)
+        has_routes = doc.site is not PLAIN and doc.site.renderer not in (Renderer.SPHINX, Renderer.MDBOOK)
+        if has_routes and status is not Status.NO_FILE and doc.path not in self._library.included:
+            return self._by_route(doc, target, tried) or Resolution(status, None, tried)
+        if status is Status.NO_FILE and doc.site is not PLAIN and target.path.endswith(".html"):
+            tried = tried[1:]  # it stands for a source file, though Git may ignore built pages
+        return Resolution(status, None, tried)
+
+    def _in_site(self, doc: Doc, existing: list[str], target: Target) -> Resolution:
+        # A site shows a directory's page, which may also lie beside it.
+        files = [path for path in existing if path in self._project.files]
+        pages = [path for path in files if path == existing[0] or paths.within(path, doc.site.content)]
+        first = self._with_fragment(doc, (pages or existing)[0], target)
+        if first.status is not Status.NO_ANCHOR or not _is_route(target.path):
+            return first
+        # A route that names no language may be served in the reader's, or in the default one.
+        if not re.match(r"/[a-z]{2}(-\w+)?/", target.path):
+            pages += self._routes_of(doc.site).pages(paths.below(pages[0], doc.site.content))
+        others = (self._with_fragment(doc, page, target) for page in pages[1:])
+        other = next((other for other in others if other.status is Status.GOOD), None)
+        return Resolution(Status.UNVERIFIABLE, other.path) if other else first
+
+    def _routes_of(self, site: Site) -> Routes:
+        if site.home not in self._routes:
+            self._routes[site.home] = Routes(self._library, site)
+        return self._routes[site.home]
+
+    def _by_route(self, doc: Doc, target: Target, tried: tuple[str, ...]) -> Resolution | None:
+        """A link that names no file, read as an address in the built site."""
+        site, written = doc.site, target.path
+        routes = self._routes_of(site)
+        page = posixpath.splitext(paths.below(doc.path, site.content))[0]
+        bases = (posixpath.dirname(page), page)
+        readings = [posixpath.normpath(posixpath.join("/", base, written)) for base in bases]
+        for route in readings:
+            if pages := routes.pages(route):
+                if len(pages) == 1 and written.startswith("/"):
+                    return self._with_fragment(doc, pages[0], target)
+                nearest = max(pages, key=lambda path: len(posixpath.commonprefix([path, doc.path])))
+                return Resolution(Status.UNVERIFIABLE, nearest)
+        place = routes.section(readings[0], doc.path)
+        name = posixpath.basename(written.rstrip("/"))
+        if place is None or site.makes_pages:
+            return None
+        if site.moves_pages and (routes.has_name(name) or paths.stem(name) + ".md" in self._file_names):
+            return None
+        if is_media(name):
+            if name in self._file_names:  # generators gather pictures from many places
+                return None
+        elif not paths.is_markdown(name) and not (_is_route(name) and "/" in written):
+            return None  # a download, or a word for a theme to interpret
+        elif site.renderer is not Renderer.VITEPRESS and re.fullmatch("/[^/]*/?", written):
+            return None  # another application may be served beside the site
+        elif not written.startswith((".", "/")) and routes.has_name(name):
+            return None  # Hugo finds a page by its name alone
+        section, rest = place
+        if written.startswith("/") and is_media(name) and routes.static:
+            tried = (routes.static[0] + written,)
+        elif written.startswith("/"):
+            path = posixpath.join(section, rest)
+            tried = (path,) if paths.is_markdown(path) else (re.sub(r"\.html?$", "", path) + ".md", path)
+        return Resolution(Status.DOUBTFUL, None, tried, section)
+
+    @cached_property
+    def _file_names(self) -> frozenset[str]:
+        return frozenset(map(posixpath.basename, self._project.files))
 
     def anchors(self, doc: Doc, site: Site) -> Anchors:
         key = (doc.path, site.renderer)
@@ -114,7 +181,9 @@ class Resolver:
         here, site = posixpath.dirname(doc.path), doc.site
         is_page = paths.is_markdown(written)
         if written.startswith("/"):
-            bases = [site.content, "", *(() if site is PLAIN else paths.ancestors(doc.path))]
+            bases = [site.content]
+            if site is not PLAIN and written != "/":  # its root may be a language's or a version's
+                bases += reversed(list(paths.ancestors(doc.path)))
         else:
             bases = [here]
             if site is not PLAIN and not is_page:
@@ -143,7 +212,7 @@ class Resolver:
     def _meaning_of_absence(self, doc: Doc, written: str, path: str, form: Form) -> Status:
         site, renderer = doc.site, doc.site.renderer
         suffix = posixpath.splitext(path)[1].lower()
-        is_route = suffix in ("", ".html", ".htm") or not suffix[1:2].isalpha()
+        is_route = _is_route(path)
         if doc.path in self._library.included:  # its links are read from the including page
             return Status.UNVERIFIABLE if is_route else Status.DOUBTFUL
         if _FORGE_ROUTE.match(written):
@@ -176,7 +245,8 @@ class Resolver:
         translated = renderer is Renderer.DOCUSAURUS and site.content.endswith("i18n")
         # A page that is made at build time is listed in the navigation, or has its own directory.
         made = site.makes_pages and (route in site.config or not self._project.has(posixpath.dirname(path)))
-        return Status.DOUBTFUL if site.moves_pages or translated or made else Status.NO_FILE
+        moved = site.moves_pages or renderer is Renderer.OTHER
+        return Status.DOUBTFUL if moved or translated or made else Status.NO_FILE
 
     def _with_fragment(self, source: Doc, path: str, target: Target) -> Resolution:
         if not target.fragment:
@@ -219,9 +289,16 @@ class Resolver:
         return frozenset("/".join(names[n:]) for names in every for n in range(1, len(names) - 1))
 
 
+def _is_route(path: str) -> bool:
+    suffix = posixpath.splitext(path)[1].lower()
+    return suffix in ("", ".html", ".htm") or not suffix[1:2].isalpha()
+
+
 def _may_gain_anchors(doc: Doc, target: Target) -> bool:
     published = doc.site is not PLAIN or bool(doc.page.front.fields) or doc.path.endswith(".mdx")
-    has_layout = doc.site.renderer in (Renderer.JEKYLL, Renderer.OTHER) and not doc.page.headings
+    layout = doc.page.front.get("layout") or doc.page.front.get("type")
+    is_bare = not doc.page.headings or layout not in _PLAIN_LAYOUTS
+    has_layout = doc.site.renderer in (Renderer.JEKYLL, Renderer.OTHER) and is_bare
     has_tabs = doc.site.renderer is Renderer.MKDOCS and "combine_header_slug" in doc.site.config
     return (
         (published and doc.page.has_build_time_content)

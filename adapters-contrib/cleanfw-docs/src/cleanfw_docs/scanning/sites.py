@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cached_property
 
@@ -28,11 +28,12 @@ class Site:
     renderer: Renderer
     content: str  # the directory of its pages
     config: str = ""  # the text of its configuration, which is never run
+    home: str = ""  # the directory of its configuration
 
     @cached_property
     def moves_pages(self) -> bool:
         """Whether a link may reach a page that is somewhere else than the link says."""
-        return self.renderer is Renderer.OTHER or bool(_PAGE_MOVERS.search(self.config))
+        return bool(_PAGE_MOVERS.search(self.config))
 
     @cached_property
     def makes_pages(self) -> bool:
@@ -43,7 +44,7 @@ class Site:
 PLAIN = Site(Renderer.GITHUB, "")
 
 _CONFIG = re.compile(
-    r"(?:(?P<home>.*)/)??(?:"
+    r"(?:(?P<home>.*?)/)??(?:"
     r"(?P<MKDOCS>(?:mkdocs|properdocs)[\w.-]*\.ya?ml|zensical\.toml)"
     r"|(?P<DOCUSAURUS>docusaurus\.config\.\w+|siteConfig\.js)"
     r"|(?P<MDBOOK>book\.toml)"
@@ -72,9 +73,12 @@ class Sites:
         self._by_content: dict[str, Site] = {}
         for path in sorted(filter(_CONFIG.fullmatch, project.files)):
             for site in _sites(project, path):
-                known = self._by_content.get(site.content, Site(site.renderer, site.content))
-                config = f"{known.config}\n{site.config}"
-                self._by_content[site.content] = Site(known.renderer, site.content, config)
+                known = self._by_content.get(site.content, replace(site, config=""))
+                self._by_content[site.content] = replace(known, config=f"{known.config}\n{site.config}")
+
+    def contents(self, site: Site) -> list[str]:
+        """The directories that are published together with this one."""
+        return [other.content for other in self._by_content.values() if other.home == site.home]
 
     def of(self, path: str) -> Site:
         for directory in paths.ancestors(path):
@@ -114,4 +118,4 @@ def _sites(project: Project, path: str) -> Iterator[Site]:
     for content in contents:
         directory = paths.join(home, content)
         if directory is not None and directory in project.directories:
-            yield Site(Renderer.__members__.get(kind, Renderer.OTHER), directory, config)
+            yield Site(Renderer.__members__.get(kind, Renderer.OTHER), directory, config, home)

@@ -10,6 +10,7 @@ from typing import Any
 from cleanfw_docs.reading.project import Project
 from cleanfw_docs.reading.text import read_or_empty
 from cleanfw_docs.scanning.library import Doc
+from cleanfw_docs.scanning.roles import is_about_upgrading
 from cleanfw_docs.scanning.signals import Name, Signal, Weight
 
 MAX_LINE_LENGTH = 2_000
@@ -22,10 +23,10 @@ _ABOUT_THE_PAST = re.compile(
     r"|downgrad\w+|migrat\w+|released|e\.g|for example|such as|specific|higher|lower|greater)\b",
     re.IGNORECASE,
 )
+_RELEASE_NEWS = "(adds|includes|introduces|implements|brings|fixes|drops|removes|changes)"
 _AN_EXAMPLE = re.compile(
     r"\b(specific|particular|older|previous|another|different|multiple|parallel|example|e\.g)", re.IGNORECASE
 )
-_ABOUT_UPGRADING = re.compile(r"migrat|upgrad|breaking|deprecat|compat|versioning|\bvs\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -67,8 +68,6 @@ def _series(version: str) -> tuple[int, int]:
 
 
 def version_skew(doc: Doc, release: Release) -> Iterator[Signal]:
-    if _ABOUT_UPGRADING.search(doc.path):
-        return
     name = "[-_]".join(map(re.escape, re.split("[-_]", release.name)))
     mention = re.compile(
         rf"(?<![\w.-]){name}(?:\[[\w,-]+\])?"
@@ -98,8 +97,7 @@ def version_skew(doc: Doc, release: Release) -> Iterator[Signal]:
 
 
 def _is_about_the_past(doc: Doc, number: int, mention: str, is_pin: bool) -> bool:
-    section = [heading.title for heading in doc.page.headings if heading.line <= number][-1:]
-    if any(_ABOUT_UPGRADING.search(title) for title in section):
+    if is_about_upgrading(doc.path, doc.page, number):
         return True
     line = doc.text.lines[number - 1]
     if number in doc.page.fenced_lines:
@@ -110,6 +108,8 @@ def _is_about_the_past(doc: Doc, number: int, mention: str, is_pin: bool) -> boo
         lead_in = [doc.text.lines[n - 1] for n in upwards if n not in doc.page.fenced_lines][:3]
         return bool(_ABOUT_THE_PAST.search(line.partition("#")[2]) or _AN_EXAMPLE.search(" ".join(lead_in)))
     if not is_pin and re.search(rf"\bin \W?{re.escape(mention)}|^\s*\|", line, re.IGNORECASE):
+        return True
+    if not is_pin and re.search(rf"{re.escape(mention)}\W* {_RELEASE_NEWS}\b", line):
         return True
     # Wrapped prose may have begun its sentence on the line above.
     above = re.split(r"[.!?:](?:\s|$)", doc.text.lines[number - 2])[-1] if number > 1 else ""

@@ -60,6 +60,16 @@ def test_a_doc_that_is_used_in_a_way_that_cannot_be_updated(repo, files):
     assert "Asks first because" in assert_untouched(repo)
 
 
+def test_a_doc_does_not_give_way_to_a_copy_that_will_expire(repo):
+    text = "# Design\n\nIn full.\n"
+    repo.commit(
+        {".cleanfw-docs.toml": RULEBOOK.replace("tmp", "plans"), "plans/x.md": text, "manual/design.md": text}
+    )
+    assert_untouched(repo)
+    proposal = repo.proposal("manual/design.md", "dedupe", (1, 3), canonical_ref="plans/x.md")
+    assert "lets plans/x.md expire" in assert_untouched(repo, *repo.offering(proposal))
+
+
 def test_text_that_only_looks_like_the_broken_link(repo):
     repo.commit({"a.md": "Write \\[x](b.md) to get [x](b.md).\n", "guide/b.md": "B"})
     assert_untouched(repo)

@@ -104,3 +104,16 @@ def test_only_accidental_copies_are_duplicates(repo):
     )
     (entry,) = repo.report()["entries"]
     assert (entry["path"], entry["exact_edit"]["canonical_ref"]) == ("setup copy.md", "docs/setup.md")
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"latest/setup.md": BODY, "next/setup.md": BODY},
+        {f"{part}/options.md": BODY for part in ("one", "two", "three")},
+        {f"{tree}/{name}.md": BODY + name for tree in ("free", "paid") for name in "abc"},
+    ],
+)
+def test_copies_in_parallel_trees_are_deliberate(repo, files):
+    repo.commit(files)
+    assert repo.report()["candidates"] == []

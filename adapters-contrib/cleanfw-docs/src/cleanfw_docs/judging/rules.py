@@ -33,7 +33,7 @@ def propose(candidate: Candidate, scan: Scan) -> Iterator[Proposal]:
         return
     # A doc that the rulebook still holds stays where the rulebook expects it.
     if lifecycle is None:
-        if duplicate := candidate.first(Duplicate):
+        if (duplicate := candidate.first(Duplicate)) and not scan.will_expire(duplicate.original):
             op = f"Remove it, and point its links at {duplicate.original}."
             yield proposal("duplicated", op, Edit(Kind.DEDUPE, canonical_ref=duplicate.original), whole)
         if candidate.first(Superseded):

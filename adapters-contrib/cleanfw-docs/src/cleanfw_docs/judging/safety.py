@@ -107,6 +107,8 @@ def _side_effects(entry: Entry, doc: Doc, scan: Scan) -> Iterator[str]:
     index = scan.project.index
     if entry.canonical and index and entry.path in index.staged and entry.canonical not in index.staged:
         yield f"Git does not track {entry.canonical}"
+    if entry.canonical and entry.canonical != entry.path and scan.will_expire(entry.canonical):
+        yield f"the rulebook lets {entry.canonical} expire"
     if entry.canonical and "#" in edit.canonical_ref:
         reference = respell("#" + edit.canonical_ref.partition("#")[2], entry.path, entry.canonical)
         if scan.links.resolver.resolve(doc, reference, "link").status is Status.NO_ANCHOR:

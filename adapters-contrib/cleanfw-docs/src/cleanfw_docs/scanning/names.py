@@ -12,6 +12,7 @@ from cleanfw_docs.scanning.roles import Role
 from cleanfw_docs.scanning.signals import Duplicate, Name, Signal, Weight
 
 MIN_DUPLICATE_LINES = 2  # one line is a stub or a pointer, alike by design
+MIN_PARALLEL = 3
 _STALE_WORDS = {"old", "obsolete", "outdated", "draft", "wip", "copy", "bak", "backup", "tmp"}
 _NUMBERED = re.compile(r"(.*[-_ .]v)(\d{1,6})(\.\w+)", re.IGNORECASE)
 # Tools look for these by name, so every copy is needed.
@@ -22,6 +23,7 @@ _REQUIRED_NAMES = re.compile(
 )
 _MANIFESTS = ("package.json", "pyproject.toml", "Cargo.toml", "go.mod", "SKILL.md")
 _EDITION = re.compile(r"[a-z]{2}([-_][A-Za-z]{2,4})?|\..*")  # a language, or one tool's folder
+_CHANNELS = {"latest", "next", "stable", "current", "nightly"}
 
 
 def _stale_word(path: str) -> str | None:
@@ -59,10 +61,24 @@ def duplicates(library: Library, links: Links) -> Iterator[tuple[str, Signal]]:
     for group in groups.values():
         original, *copies = sorted(group, key=claim)
         for path in copies:
-            if not _is_required(path):
+            if not _is_required(path) and not _is_parallel(path, original, group, library):
                 detail, hint = f"an exact copy of {original}", "Keep one of the two."
                 name = Name.STALE_NAME_LOCATION
                 yield path, Duplicate(name, detail, 1, Weight.PROBLEM, hint, original=original)
+
+
+def _is_parallel(path: str, original: str, group: list[str], library: Library) -> bool:
+    """Whether two trees are laid out alike, such as `latest/` and `next/`, or one for each component."""
+    name = posixpath.basename(path)
+    if name != posixpath.basename(original):
+        return False
+    if sum(posixpath.basename(copy) == name for copy in group) >= MIN_PARALLEL:
+        return True
+    ours, theirs = path, original
+    while posixpath.basename(ours) == posixpath.basename(theirs):
+        ours, theirs = posixpath.dirname(ours), posixpath.dirname(theirs)
+    inside = (paths.below(doc.path, ours) for doc in library.checked if paths.within(doc.path, ours))
+    return sum(posixpath.join(theirs, inner) in library.project.files for inner in inside) >= MIN_PARALLEL
 
 
 def is_found_by_name(path: str) -> bool:
@@ -83,4 +99,4 @@ def _edition(doc: Doc, library: Library) -> tuple[str, ...]:
         or any(posixpath.join(directory, name) in library.project.files for name in _MANIFESTS)
     )
     names = [*doc.path.split("/")[:-1], *paths.stem(doc.path).split(".")[1:]]
-    return package, doc.site.content, *filter(_EDITION.fullmatch, names)
+    return package, doc.site.content, *(n for n in names if n in _CHANNELS or _EDITION.fullmatch(n))

@@ -30,6 +30,12 @@ class Scan:
     unread: tuple[str, ...]  # why each doc in scope could not be checked
     warnings: tuple[str, ...]
 
+    def will_expire(self, path: str) -> bool:
+        """Whether the rulebook lets the doc go, now or some day."""
+        found = filter(None, map(self.candidates.get, (path, *paths.ancestors(path))))
+        signals = filter(None, (candidate.first(lifecycle.Lifecycle) for candidate in found))
+        return any(signal.rule.lifetime != "keep" for signal in signals)
+
     @cached_property
     def repair_targets(self) -> dict[str, str]:
         """The paths that repaired links would lead to or into, each with a doc outside that has one."""

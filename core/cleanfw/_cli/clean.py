@@ -1,6 +1,5 @@
 """`clean`, and the same in two steps: `plan` and `apply`."""
 
-import os
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 from datetime import timedelta
@@ -12,12 +11,11 @@ from cleanfw._cleaner import Cleaner
 from cleanfw._cli import options, terminal
 from cleanfw._cli.freeing import Target, joined
 from cleanfw._cli.removing import carry_out, conclude
-from cleanfw._model import remnants
+from cleanfw._cli.resuming import resumed, with_remnants
 from cleanfw._model.errors import InputError, RefusedError
 from cleanfw._model.findings import Finding
 from cleanfw._model.text import counted
 from cleanfw._model.units import format_size
-from cleanfw._removal.aside import holds_remnants
 from cleanfw._removal.outcomes import Run
 from cleanfw._removal.plan import Plan
 from cleanfw._scanning.report import Report
@@ -38,10 +36,6 @@ class _Selection(NamedTuple):
     target: Target | None
 
 
-def _remnants(report: Report) -> list[Finding]:
-    return [finding for finding in report.select() if finding.path.name.startswith(remnants.PREFIX)]
-
-
 def _select(
     paths: Sequence[str],
     older_than: timedelta | None,
@@ -52,9 +46,7 @@ def _select(
     cleaner = options.open_loaded_cleaner()
     with terminal.progress_line() as progress:
         report = cleaner.scan(paths or None, progress=progress)
-    findings = report.select(older_than=older_than, only=only, skip=skip)
-    # What an interrupted run left has lost its age and its producer, so no filter would ever let it through.
-    findings = list({finding.path: finding for finding in (*findings, *_remnants(report))}.values())
+    findings = with_remnants(report.select(older_than=older_than, only=only, skip=skip), report)
     terminal.warn(warning for warning in report.warnings if warning != report.halted)
     if report.halted:
         raise RefusedError(report.halted)
@@ -200,21 +192,6 @@ def plan(
     return _check_target(selection, selection.findings)
 
 
-def _resumed(cleaner: Cleaner, planned: Plan) -> Plan:
-    """If an earlier `apply` was cut short, what it left takes the place of the item that it had begun."""
-    gone = {item.path for item in planned.items if not os.path.lexists(item.path)}
-    if not any(map(holds_remnants, {path.parent for path in gone})):
-        return planned
-    with terminal.progress_line() as progress:
-        report = cleaner.scan(filter(os.path.exists, planned.searched), progress=progress)
-    left = cleaner.plan(report, _remnants(report)).items
-    folders = {item.path.parent for item in left}
-    waiting = (item for item in planned.items if not (item.path in gone and item.path.parent in folders))
-    items = tuple({item.path: item for item in (*waiting, *left)}.values())
-    total = sum(item.bytes for item in items if item.path not in gone)
-    return Plan(items=items, searched=planned.searched, reclaimable_bytes=total)
-
-
 @click.command()
 @click.argument("file", type=options.ANY_PATH)
 @options.yes_option
@@ -223,7 +200,7 @@ def _resumed(cleaner: Cleaner, planned: Plan) -> Plan:
 def apply(file: str, yes: bool, allow_network: bool, as_json: bool) -> int:
     """Delete the items in a plan FILE. One that changed, or is no longer proven, is skipped."""
     cleaner = options.open_loaded_cleaner()
-    planned = _resumed(cleaner, Plan.load(User.of().expand(file), home=cleaner.home))
+    planned = resumed(cleaner, Plan.load(User.of().expand(file), home=cleaner.home))
     if planned.items and not yes:
         terminal.require_terminal()
         largest = sorted(planned.items, key=lambda item: -item.bytes)

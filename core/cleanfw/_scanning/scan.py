@@ -32,6 +32,7 @@ def cover_scope(survey: Survey, paths: Sequence[str] | None) -> set[str]:
 
 def scan(survey: Survey, paths: Sequence[str] | None) -> Report:
     scope = cover_scope(survey, paths)
+    survey.close()  # a scan needs the most memory from here on, and the few jobs left need fewer workers
     subjects = Subjects(survey)
     claimed = sorted((path for path in subjects.claims if nearest(path, scope)), key=as_prefix)
     claimed = [path for path in claimed if subjects.holder(path) is None]
@@ -39,7 +40,7 @@ def scan(survey: Survey, paths: Sequence[str] | None) -> Report:
     candidates = subjects.loose_candidates(scope)
     leftovers = dict(subjects.leftovers(scope, places_of(survey.context)))
     survey.screen([*claimed, *candidates, *leftovers])
-    survey.close()  # before judging, when a scan needs the most memory
+    survey.close()
 
     surroundings = Surroundings.of(survey)
     judge = Judge(survey, surroundings)

@@ -97,7 +97,7 @@ class Survey:
         self.close()
 
     def close(self) -> None:
-        """End the workers. What has been gathered stays usable."""
+        """End the workers. What has been gathered stays usable, and a later job starts a new one."""
         self._pool.close()
 
     def cover(self, paths: Iterable[str], *, and_roots: bool = False) -> None:

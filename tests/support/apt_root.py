@@ -1,6 +1,5 @@
 """A private apt and dpkg root with a repository of script-free packages."""
 
-import getpass
 import hashlib
 import os
 
@@ -34,8 +33,7 @@ class AptRoot:
             self.path / "apt.conf",
             f'Dir "{self.path}";\nDir::Cache "{cache}";\n'
             f'Dir::State::status "{self.path}/var/lib/dpkg/status";\n'
-            f'APT::Sandbox::User "{getpass.getuser()}";\n'
-            + "".join(f'DPkg::Options:: "{option}";\n' for option in options),
+            'APT::Sandbox::User "root";\n' + "".join(f'DPkg::Options:: "{option}";\n' for option in options),
         )
         home.environ["APT_CONFIG"] = str(self.settings)
         assert "Invoke" not in home.run("apt-config", "dump"), "the system's apt settings were loaded"

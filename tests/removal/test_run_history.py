@@ -2,10 +2,11 @@ import os
 
 import pytest
 
-from cleanfw import Adapter, Command, Hazard, InputError, PackageSet
+from cleanfw import InputError
 from cleanfw._views import run_view
 from support.cli import cleanfw, cleanfw_json
 from support.faults import in_child, statuses
+from support.packages import add_manager
 from support.projects import bytecode
 
 HISTORY = ".local/state/cleanfw/history"
@@ -98,19 +99,7 @@ def test_history_names_the_undo_while_there_is_something_to_restore(home):
 
 
 def test_removed_packages_are_told_as_packages(home):
-    class Manager:
-        def cleanfw_adapter(self):
-            return Adapter(api_version=1, summary="A package manager")
-
-        def cleanfw_roots(self, host):
-            yield host.home / "db"
-
-        def cleanfw_inspect(self, root, host):
-            command = Command(("true",), hazards=frozenset({Hazard.DESTRUCTIVE}))
-            yield PackageSet(root, "no longer needed", names=("liba", "libb"), bytes=4096, command=command)
-
-    home.write("db/status")
-    home.adapters["pkg"] = Manager()
+    add_manager(home, ("liba", "libb"), 4096, "true")
     cleaner = home.cleaner()
     run = cleaner.remove_packages(cleaner.packages("pkg"))
     assert run_view.tally(run) == "removed 2 packages, freed 4.0 KiB"

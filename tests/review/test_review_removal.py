@@ -4,7 +4,8 @@ from threading import Event
 
 import pytest
 
-from cleanfw import Adapter, Command, Config, Hazard, PackageSet
+from cleanfw import Config
+from support.packages import add_manager
 from support.projects import TRASH, bytecode, python_repository, trashed
 from support.screen import visit
 
@@ -122,19 +123,7 @@ def test_what_is_in_the_trash_already_needs_a_second_yes(home):
 
 
 def test_a_set_of_packages_names_its_command(home):
-    class Manager:
-        def cleanfw_adapter(self):
-            return Adapter(api_version=1, summary="A package manager")
-
-        def cleanfw_roots(self, host):
-            yield host.home / "db"
-
-        def cleanfw_inspect(self, root, host):
-            command = Command(("false",), hazards=frozenset({Hazard.DESTRUCTIVE}))
-            yield PackageSet(root, "no longer needed", names=("libold",), bytes=MIB, command=command)
-
-    home.write("db/status")
-    home.adapters["pkg"] = Manager()
+    add_manager(home, ("libold",), MIB, "false")
 
     async def script(you):
         await you.press("space")

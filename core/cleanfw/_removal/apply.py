@@ -76,8 +76,10 @@ def _check_writable(item: Item, before: Tree) -> None:
 
 def _check_settings_stay(item: Item, context: Context) -> None:
     """Without the keep list, the next clean would delete what it protects."""
+    if not context.config.keep:
+        return
     folder = os.path.realpath(parent(config_path(context.user)))
-    if context.config.keep and (within(folder, item.path) or parent(item.path) == folder):
+    if within(folder, item.path) or parent(item.path) == folder:
         raise Skip("it is or holds cleanfw's settings, and with them the keep list")
 
 

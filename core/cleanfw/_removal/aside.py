@@ -97,7 +97,8 @@ def _drop_pointer(name: str, folder: int) -> None:
 def holds_remnants(folder: StrPath) -> bool:
     """Whether a run seems to have been cut short here. Only a scan can tell for sure."""
     try:
-        return any(name.startswith(remnants.PREFIX) for name in os.listdir(folder))
+        with os.scandir(folder) as entries:
+            return any(entry.name.startswith(remnants.PREFIX) for entry in entries)
     except OSError:
         return False
 

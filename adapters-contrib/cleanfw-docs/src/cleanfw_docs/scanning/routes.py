@@ -110,9 +110,9 @@ class Routes:
         project = self._library.project
         # A blog is served under its own name, unlike `docs` and other wrappers.
         prefix = "blog/" if posixpath.basename(root) == "blog" else ""
-        for path in sorted(project.files | project.directories):
+        for path in sorted(path for path in project.files | project.directories if paths.within(path, root)):
             route = prefix + paths.below(path, root)
-            if not paths.within(path, root) or "/." in "/" + route:
+            if "/." in "/" + route:
                 continue
             if path in project.foreign or re.search(r"\[|_content\.gotmpl", route):
                 self._dynamic.add(self.address(re.split(r"[^/]*\[|_content\.gotmpl", route)[0]))

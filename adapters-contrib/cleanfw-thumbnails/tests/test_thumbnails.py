@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import zlib
 
 import pytest
 from hypothesis import given, settings
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 
 import cleanfw_thumbnails
 from cleanfw.testing import Home, assert_conforms
-from cleanfw_thumbnails.png import text_chunks, with_texts
+from cleanfw_thumbnails.png import MAX_TEXT, _chunk, text_chunks, with_texts
 
 NORMAL = ".cache/thumbnails/normal"
 THEN = 1_700_000_000
@@ -78,6 +79,39 @@ def test_an_original_that_goes_after_the_plan_saves_its_thumbnail(home, picture)
     original.unlink()
     cleaner.apply(plan)
     assert thumbnail.exists()
+
+
+def with_uri(kind, body, mtime=b"5"):
+    plain = with_texts({b"Thumb::MTime": mtime})
+    after_header = 33
+    return plain[:after_header] + _chunk(kind, b"Thumb::URI\0" + body) + plain[after_header:]
+
+
+@pytest.mark.parametrize(
+    ("kind", "prefix", "pack"),
+    [
+        (b"zTXt", b"\0", zlib.compress),
+        (b"iTXt", b"\1\0UTF-8\0Thumb::URI\0", zlib.compress),
+        (b"iTXt", b"\0\0\0\0", bytes),
+    ],
+)
+def test_a_uri_as_qt_writes_it(home, kind, prefix, pack):
+    original = home.write("Pictures/a-photo-from-the-holidays.jpg")
+    os.utime(original, (THEN, THEN))
+    uri = original.as_uri().encode()
+    content = with_uri(kind, prefix + pack(uri), str(THEN).encode())
+    thumbnail = home.write(f"{NORMAL}/{hashlib.md5(uri).hexdigest()}.png", content)
+    home.assert_verdict(NORMAL, "manual-only", because="1 up to date")
+    os.utime(original, (THEN + 5, THEN + 5))
+    assert home.clean().ok
+    assert not thumbnail.exists()
+
+
+def test_a_compressed_text_must_be_whole_and_within_the_bound():
+    longest = zlib.compress(b"a" * MAX_TEXT)
+    assert text_chunks(with_uri(b"zTXt", b"\0" + longest))[b"Thumb::URI"] == b"a" * MAX_TEXT
+    for body in (b"\0" + zlib.compress(b"a" * (MAX_TEXT + 1)), b"\0" + longest[:-1], b"\0x", b"\1" + longest):
+        assert text_chunks(with_uri(b"zTXt", body)) == {b"Thumb::MTime": b"5"}
 
 
 @settings(derandomize=True, database=None, deadline=None)

@@ -8,7 +8,7 @@ from pathlib import Path
 from cleanfw import Confidence, Provenance
 from cleanfw._config import TEMPLATE
 from cleanfw._model import catalogues
-from cleanfw_adapters.downloads import FORMATS
+from cleanfw_adapters.desktop.downloads import FORMATS
 
 BLOCK = re.compile(r"(<!-- generated: ([\w-]+) -->\n).*?(<!-- end-generated: \2 -->)", re.DOTALL)
 

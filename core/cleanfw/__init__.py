@@ -1,6 +1,6 @@
 """cleanfw: a disk cleaner that recommends only what its producer proves disposable.
 
-The names in `__all__`, and `cleanfw.testing`, are the public API. Everything else is private.
+The names in `__all__`, `cleanfw.kit` and `cleanfw.testing` are the public API. Everything else is private.
 """
 
 # Names load on first use, so that `cleanfw --help` does not pay for the scanner.
@@ -8,6 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cleanfw._cleaner import Cleaner
     from cleanfw._config import Config
+    from cleanfw._disk.folders import Folder
     from cleanfw._model.adapter import API_VERSION, Adapter, NameRule
     from cleanfw._model.catalogues import is_source_name
     from cleanfw._model.errors import (
@@ -26,11 +27,16 @@ if TYPE_CHECKING:
         Disposable,
         Fact,
         Gap,
+        IndexRows,
         Keep,
+        Launch,
         Lock,
+        Managed,
         Namespace,
         Note,
         PackageSet,
+        Receipt,
+        Step,
         Unproven,
         WorkTree,
     )
@@ -40,6 +46,7 @@ if TYPE_CHECKING:
     from cleanfw._model.vocabulary import (
         Category,
         Confidence,
+        Content,
         Hazard,
         Ownership,
         Proof,
@@ -58,15 +65,16 @@ if TYPE_CHECKING:
 _MODULES = {
     "_cleaner": "Cleaner",
     "_config": "Config",
+    "_disk.folders": "Folder",
     "_model.adapter": "API_VERSION Adapter NameRule",
     "_model.catalogues": "is_source_name",
     "_model.errors": "CancelledError CleanfwError IncompleteError InputError RefusedError UnavailableError",
     "_model.facts": "Candidate Claim Command Contradiction Disposable Fact Gap Keep Lock Namespace Note "
-    "PackageSet Unproven WorkTree",
+    "IndexRows Launch Managed Receipt Step PackageSet Unproven WorkTree",
     "_model.findings": "Evidence Finding",
     "_model.progress": "Progress",
     "_model.text": "printable",
-    "_model.vocabulary": "Category Confidence Hazard Ownership Proof Provenance Recovery Verdict",
+    "_model.vocabulary": "Category Confidence Content Hazard Ownership Proof Provenance Recovery Verdict",
     "_plugins.hooks": "hookimpl",
     "_plugins.host": "Host Output",
     "_plugins.registry": "AdapterInfo",
@@ -90,18 +98,23 @@ __all__ = [
     "Command",
     "Confidence",
     "Config",
+    "Content",
     "Contradiction",
     "Disposable",
     "Evidence",
     "Fact",
     "Finding",
+    "Folder",
     "Gap",
     "Hazard",
     "Host",
     "IncompleteError",
+    "IndexRows",
     "InputError",
     "Keep",
+    "Launch",
     "Lock",
+    "Managed",
     "NameRule",
     "Namespace",
     "Note",
@@ -114,11 +127,13 @@ __all__ = [
     "Progress",
     "Proof",
     "Provenance",
+    "Receipt",
     "Recovery",
     "RefusedError",
     "Report",
     "Run",
     "Status",
+    "Step",
     "UnavailableError",
     "Unproven",
     "Verdict",

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
+from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,6 +18,7 @@ from cleanfw._model.progress import Cancel, OnProgress
 from cleanfw._plugins.context import Context
 from cleanfw._plugins.registry import AdapterInfo, Registry
 from cleanfw._system.clock import Clock
+from cleanfw._system.network import Network
 from cleanfw._system.programs import Programs
 from cleanfw._system.user import User
 
@@ -70,6 +72,8 @@ class Cleaner:
         self,
         paths: StrPath | Iterable[StrPath] | None = None,
         *,
+        older_than: timedelta | None = None,
+        allow_network: bool = False,
         progress: OnProgress | None = None,
         cancel: Cancel | None = None,
     ) -> "Report":
@@ -80,17 +84,22 @@ class Cleaner:
         from cleanfw._scanning.scan import scan
 
         scope = None if paths is None else [self._existing(path, follow=True) for path in _several(paths)]
-        with self._survey(progress, cancel) as survey:
+        with self._survey(progress, cancel, allow_network, older_than) as survey:
             return scan(survey, scope)
 
     def explain(
-        self, path: StrPath, *, progress: OnProgress | None = None, cancel: Cancel | None = None
+        self,
+        path: StrPath,
+        *,
+        allow_network: bool = False,
+        progress: OnProgress | None = None,
+        cancel: Cancel | None = None,
     ) -> Finding:
         """The verdict on any path; inside a finding, the innermost one's."""
         from cleanfw._scanning.scan import look_up
 
         target = self._existing(path, follow=False)
-        with self._survey(progress, cancel) as survey:
+        with self._survey(progress, cancel, allow_network) as survey:
             return look_up(survey, [target])[1][0].finding
 
     def plan(
@@ -177,7 +186,11 @@ class Cleaner:
         from cleanfw._scanning.report import workings_of
 
         applier = Applier(
-            self._context(), self._registry, Permissions(allow_network, attended), progress, cancel
+            self._context(allow_network),
+            self._registry,
+            Permissions(allow_network, attended),
+            progress,
+            cancel,
         )
         return applier.apply(plan, workings_of(just_scanned).surroundings if just_scanned else None, wanted)
 
@@ -215,13 +228,29 @@ class Cleaner:
     def _registry(self) -> Registry:
         return Registry(self.config, Programs(self._user), self._extra, self._installed)
 
-    def _context(self) -> Context:
-        return Context(self.config, self._user, self._clock, Programs(self._user), self._workers)
+    def _context(self, allow_network: bool = False, older_than: timedelta | None = None) -> Context:
+        return Context(
+            self.config,
+            self._user,
+            self._clock,
+            Programs(self._user),
+            self._workers,
+            network=Network(self._user.environ) if allow_network else None,
+            cutoff=None if older_than is None else self._clock.now() - older_than.total_seconds(),
+        )
 
-    def _survey(self, progress: OnProgress | None = None, cancel: Cancel | None = None) -> "Survey":
+    def _survey(
+        self,
+        progress: OnProgress | None = None,
+        cancel: Cancel | None = None,
+        allow_network: bool = False,
+        older_than: timedelta | None = None,
+    ) -> "Survey":
         from cleanfw._scanning.survey import Survey
 
-        return Survey(self._context(), self._registry, progress=progress, cancel=cancel)
+        return Survey(
+            self._context(allow_network, older_than), self._registry, progress=progress, cancel=cancel
+        )
 
     def _existing(self, typed: StrPath, *, follow: bool) -> str:
         """A real, absolute path. Without `follow`, a link at its end means the link, even with a slash."""

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cleanfw import RefusedError
-from cleanfw_adapters.apt.autoremove import installed_size
-from cleanfw_adapters.apt.layout import command
-from cleanfw_adapters.apt.stanzas import stanzas
+from cleanfw_adapters.system.apt.autoremove import installed_size
+from cleanfw_adapters.system.apt.layout import command
+from cleanfw_adapters.system.apt.stanzas import stanzas
 from support.apt_root import AptRoot
 from support.cli import cleanfw, cleanfw_json, without_capabilities
 from support.holding import lock_held

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from cleanfw_adapters.cargo_home.registry import listed_checksum
+from cleanfw_adapters.rust.cargo_home.registry import listed_checksum
 from support.cargo_registry import publish, serving
 from support.holding import lock_held
 from support.projects import RUSTUP_HOME

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from cleanfw_adapters.frameworks import nextjs
+from cleanfw_adapters.builds.frameworks import nextjs
 from support.tools import needs
 
 CMAKE_LISTS = """cmake_minimum_required(VERSION 3.20)

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from cleanfw import Config, RefusedError
-from cleanfw_adapters.trash.info import parse
+from cleanfw_adapters.desktop.trash.info import parse
 from support.cli import COMMAND
 from support.projects import DAY, TRASH, bytecode, crate, python_repository, trashed
 from support.tools import needs, needs_root

@@ -136,7 +136,9 @@ def test_it_stays_while_uv_holds_its_lock(home):
     [(None, "uv is not on PATH"), ("exec {sleep} 100", "no answer"), ("exit 2", "does not accept it")],
 )
 def test_a_missing_or_broken_uv_costs_only_the_cache(home, monkeypatch, script, because):
-    monkeypatch.setattr("cleanfw_adapters.uv.cache._QUERY_TIMEOUT", 0.5 if because == "no answer" else 30)
+    monkeypatch.setattr(
+        "cleanfw_adapters.python.uv.cache._QUERY_TIMEOUT", 0.5 if because == "no answer" else 30
+    )
     venv = uv_project(home)
     (home / "bin").mkdir()
     (home / "bin/git").symlink_to(shutil.which("git"))

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from cleanfw_adapters.venv import scaffold
+from cleanfw_adapters.python.venv import scaffold
 from support.projects import age, bytecode, trashed
 from support.python_index import SITE, index, poetry, poetry_project, project, uv, uv_project, wheel
 
@@ -113,7 +113,7 @@ def test_an_edit_through_another_link_is_named(home):
 
 
 def test_an_edit_stands_out_among_files_that_a_cache_clean_touched(home, monkeypatch):
-    monkeypatch.setattr("cleanfw_adapters.venv.contents._SCAN_FILES", 1)
+    monkeypatch.setattr("cleanfw_adapters.python.venv.contents._SCAN_FILES", 1)
     venv = uv_project(home, UV_LINK_MODE="hardlink")
     edit(venv / MODULE)
     uv(home, "cache", "clean", "--cache-dir", home / ".cache/uv")

@@ -5,7 +5,7 @@ import tomli_w
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from cleanfw_adapters import venv as adapter
+from cleanfw_adapters.python import venv as adapter
 from support.python_index import SITE, index, uv_project
 
 INFO = f".venv/{SITE}/p-1.0.dist-info"

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from cleanfw import Config, InputError, Verdict
-from cleanfw._scanning import listing
+from cleanfw._disk import listing
 from support.cli import COMMAND, cleanfw_json, without_capabilities
 from support.projects import age, bytecode, crate, python_repository, trashed
 from support.tools import needs, needs_root
@@ -217,7 +217,7 @@ def test_results_are_the_same_with_one_worker_or_many(home):
 DYING = """
 import os, signal, sys
 from cleanfw import Cleaner
-from cleanfw._scanning import walk
+from cleanfw._disk import walk
 
 listed = walk._Walker._list
 def fatal(self, descriptor, prefix):

@@ -10,8 +10,8 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from cleanfw_adapters import downloads
-from cleanfw_adapters.trash.info import parse
+from cleanfw_adapters.desktop import downloads
+from cleanfw_adapters.desktop.trash.info import parse
 from support.faults import Workshop
 from support.mutations import mutated
 from support.projects import TRASH, bytecode, trashed

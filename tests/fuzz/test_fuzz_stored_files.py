@@ -12,9 +12,9 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from cleanfw import Config, InputError, Plan
+from cleanfw._disk.names import NameTable
 from cleanfw._model.keep import KeepRules
 from cleanfw._scanning.keep_rules import keep_patterns
-from cleanfw._scanning.names import NameTable
 from cleanfw._system.user import User
 from cleanfw._views import run_view
 from support.mutations import mutated

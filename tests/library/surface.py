@@ -7,6 +7,7 @@ import re
 import attrs
 
 import cleanfw
+import cleanfw.kit
 import cleanfw.testing
 from cleanfw._plugins.hooks import Specs
 
@@ -72,7 +73,7 @@ def members(name, kind):
 
 
 def surface():
-    for module in (cleanfw, cleanfw.testing):
+    for module in (cleanfw, cleanfw.kit, cleanfw.testing):
         for name in module.__all__:
             value = getattr(module, name)
             yield f"{module.__name__}.{name}"

@@ -57,8 +57,11 @@ class Workshop(Home):
     def __init__(self, path):
         needs("git")
         self.producer = Producer()
-        names = ("bytecode", "downloads", "git", "logs_locks", "trash")
-        real = {name.replace("_", "-"): import_module(f"cleanfw_adapters.{name}") for name in names}
+        names = ("python.bytecode", "desktop.downloads", "general.git", "general.logs_locks", "desktop.trash")
+        real = {
+            name.partition(".")[2].replace("_", "-"): import_module(f"cleanfw_adapters.{name}")
+            for name in names
+        }
         super().__init__(path, adapters={"producer": self.producer, **real}, installed=False)
         # Each survey reads every link on PATH, which would cost more than all the rest of a small scan.
         programs = self.path.with_name(f"{self.path.name}-bin")

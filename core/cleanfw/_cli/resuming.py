@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from cleanfw._cleaner import Cleaner
 from cleanfw._cli import terminal
-from cleanfw._model import remnants
+from cleanfw._disk import remnants
 from cleanfw._model.findings import Finding
 from cleanfw._removal.aside import holds_remnants
 from cleanfw._removal.plan import Plan

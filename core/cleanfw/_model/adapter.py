@@ -26,6 +26,10 @@ class Adapter:
     """File or directory names. `cleanfw_inspect` gets the path of each one that the walk meets."""
     nested: bool = True
     """Whether markers inside an item that is already claimed are inspected too."""
+    finds: tuple[str, ...] = ()
+    """File or directory names whose paths it wants from `host.found`, with no inspection of each."""
+    searches_home: bool = False
+    """Its roots are inspected only once the whole home is walked, for `host.found` and `host.links_into`."""
     name_rules: tuple[NameRule, ...] = ()
     proofs: tuple[Proof, ...] = ()
     """The kinds of disposal evidence that it gives."""
@@ -33,3 +37,5 @@ class Adapter:
     """Each command that it may run or ask for, in a few words, with its hazards."""
     requires: tuple[str, ...] = ()
     """Programs without which it can prove nothing; it is then listed as unavailable."""
+    variables: tuple[str, ...] = ()
+    """The environment variables that it reads, as names or globs. A schedule carries them."""

@@ -17,6 +17,15 @@ class Ownership(StrEnum):
     UNAVAILABLE = "unavailable"
 
 
+class Content(StrEnum):
+    """Whether any of the user's work is in an item. Of two answers, the later here wins."""
+
+    VERIFIED = "verified"
+    UNVERIFIED = "unverified"
+    UNKNOWN = "unknown"
+    CHANGED = "changed"
+
+
 class Provenance(StrEnum):
     MANAGER_METADATA = "manager_metadata"
     MANAGER_QUERY = "manager_query"
@@ -56,6 +65,9 @@ class Category(StrEnum):
     DEPENDENCIES = "dependencies"
     ENVIRONMENT = "environment"
     PACKAGE = "package"
+    MODEL = "model"
+    IMAGE = "image"
+    WORKTREE = "worktree"
     TRASH = "trash"
     ARCHIVE = "archive"
     INSTALLER = "installer"

@@ -20,7 +20,7 @@ MAX_FACTS = 2_000_000
 MAX_ROOTS = 10_000
 OUTSIDE = " lies outside "
 _RESTRICTING = frozenset(
-    {public.Keep, public.Contradiction, public.Gap, public.Unproven, public.Note, Namespace}
+    {public.Keep, public.Contradiction, public.Gap, public.Unproven, public.Note, public.Launch, Namespace}
 )
 _OFFERING = frozenset({Claim, Disposable, public.Candidate, public.PackageSet, WorkTree})
 

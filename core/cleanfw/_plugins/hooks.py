@@ -37,6 +37,11 @@ class Specs:
         raise NotImplementedError
 
     @hookspec
+    def cleanfw_managed(self, scope: Sequence[str], host: Host) -> Iterable[Fact]:
+        """State the `Managed` items whose addresses lie at or below `scope`, and any `Gap` in the answer."""
+        raise NotImplementedError
+
+    @hookspec
     def cleanfw_sample(self, home: Any) -> None:
         """Fill an empty `cleanfw.testing.Home` with typical data. Only the conformance checks call it."""
         raise NotImplementedError

@@ -3,17 +3,19 @@
 import json
 import os
 import stat
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import timedelta
 from itertools import islice
 from operator import attrgetter
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, BinaryIO, Literal
+from typing import Any, BinaryIO, Literal, NamedTuple
 
-from cleanfw._model import remnants
+from cleanfw._disk import remnants
+from cleanfw._disk.folders import Folder, list_folders
 from cleanfw._model.errors import IncompleteError, UnavailableError
 from cleanfw._model.facts import Command, StrPath
+from cleanfw._model.paths import nearest, within
 from cleanfw._model.places import is_installed_software
 from cleanfw._plugins.context import Context
 from cleanfw._system import files
@@ -25,15 +27,29 @@ MAX_ENTRIES = 5_000_000
 _ABSENT = (FileNotFoundError, NotADirectoryError)
 
 
+class Seen(NamedTuple):
+    """What the scan has learnt so far, as much of it as one call of an adapter may ask for."""
+
+    found: Mapping[str, Sequence[str]] = {}
+    links: Sequence[tuple[str, str]] = ()
+    needed: frozenset[str] = frozenset()
+    unsearched: str = ""
+    """Why some of the home may have been missed, if so."""
+
+
+_NOTHING = Seen()
+
+
 class Host:
     """cleanfw makes one for each scan. What fails or passes a bound raises `IncompleteError`.
 
     No read follows a link in a path's last component, unless it is asked to.
     """
 
-    def __init__(self, context: Context, removing: frozenset[str] = frozenset()) -> None:
-        self._context = context
-        self._removing = removing
+    def __init__(
+        self, context: Context, removing: frozenset[str] = frozenset(), seen: Seen = _NOTHING
+    ) -> None:
+        self._context, self._removing, self._seen = context, removing, seen
 
     @property
     def home(self) -> Path:
@@ -57,6 +73,15 @@ class Host:
         """The mount points of local file systems."""
         return [Path(point) for point in self._context.mounts.local]
 
+    @property
+    def cutoff(self) -> float | None:
+        """Under an age filter, the Unix time after which a cache's entry is too young to be offered."""
+        return self._context.cutoff
+
+    @property
+    def allow_network(self) -> bool:
+        return self._context.network is not None
+
     def now(self) -> float:
         return self._context.clock.now()
 
@@ -69,8 +94,29 @@ class Host:
         return Path(self._context.user.xdg(kind))
 
     def removing(self, path: StrPath) -> bool:
-        """Whether the item at `path` is about to be removed, so that costly checks are due."""
-        return os.fspath(path) in self._removing
+        """Whether `path` is, or lies in, an item that is about to be removed: costly checks are due."""
+        return nearest(os.fspath(path), self._removing) is not None
+
+    def found(self, name: str) -> list[Path]:
+        """The paths with this name, one of `Adapter.finds`, that the scan has met."""
+        return [Path(path) for path in self._seen.found.get(name, ())]
+
+    def links_into(self, path: StrPath) -> list[tuple[str, str]]:
+        """(link, target) for each symbolic link from outside the root to something at or below `path`.
+
+        It needs `Adapter.searches_home`, and raises `IncompleteError` if the search may have missed one.
+        """
+        if self._seen.unsearched:
+            raise IncompleteError(f"environments can link into it, and {self._seen.unsearched}")
+        return [(link, target) for link, target in self._seen.links if within(target, os.fspath(path))]
+
+    def needed(self, cache: StrPath) -> list[str]:
+        """Before a removal, the entries of `cache` that the trees which stay name in their `needs`."""
+        return sorted(entry for entry in self._seen.needed if within(entry, os.fspath(cache)))
+
+    def folders(self, top: StrPath) -> dict[str, Folder]:
+        """What the walk saw of `top` and each folder below it, by path, parents first."""
+        return list_folders(os.fspath(top))
 
     def is_installed_software(self, path: StrPath) -> bool:
         """Whether `path` lies below a hidden directory of the home."""
@@ -173,6 +219,17 @@ class Host:
         if not isinstance(value, dict):
             raise IncompleteError(f"{path} does not hold a JSON object")
         return value
+
+    def fetch(
+        self, url: str, headers: Mapping[str, str] | None = None, *, ca: StrPath | None = None
+    ) -> bytes:
+        """The body at an HTTP address, checked against the certificates in `ca` if that is given.
+
+        Without `allow_network`, and where the server cannot be reached, it raises `UnavailableError`.
+        """
+        if self._context.network is None:
+            raise UnavailableError("the network is not used without --allow-network")
+        return self._context.network.fetch(url, headers or {}, None if ca is None else os.fspath(ca))
 
     def which(self, program: str) -> Path | None:
         found = self._context.programs.which(program)

@@ -8,6 +8,9 @@ from collections.abc import Callable, Sequence
 from attrs import evolve, frozen
 
 from cleanfw._config import config_path
+from cleanfw._disk import tree
+from cleanfw._disk.measure import measure
+from cleanfw._disk.tree import Tree
 from cleanfw._model.errors import CancelledError, IncompleteError
 from cleanfw._model.facts import Command
 from cleanfw._model.paths import basename, nearest, outermost, parent, within
@@ -24,14 +27,12 @@ from cleanfw._removal.plan import Plan, PlanItem
 from cleanfw._removal.proving import Proofs, in_order, next_batch
 from cleanfw._removal.refusals import Cancelled, Skip
 from cleanfw._removal.remover import Remover
-from cleanfw._scanning import processes, tree
+from cleanfw._scanning import processes
 from cleanfw._scanning.items import Item, needed_by
-from cleanfw._scanning.measure import measure
 from cleanfw._scanning.observations import Users
 from cleanfw._scanning.scan import cover_scope
 from cleanfw._scanning.surroundings import Surroundings
 from cleanfw._scanning.survey import Survey
-from cleanfw._scanning.tree import Tree
 from cleanfw._system.files import open_directory
 from cleanfw._system.mounts import Mounts
 

@@ -7,14 +7,14 @@ from collections.abc import Collection, Sequence
 from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
-from cleanfw._model import remnants
+from cleanfw._disk import remnants
+from cleanfw._disk.listing import Summary, file_summary
+from cleanfw._disk.tree import Tree
+from cleanfw._disk.watermarks import watermark_of
 from cleanfw._model.facts import StrPath
 from cleanfw._model.paths import as_prefix, basename, parent
 from cleanfw._removal.refusals import Changed, Skip, expecting
 from cleanfw._removal.rename import rename_new
-from cleanfw._scanning.listing import Summary, file_summary
-from cleanfw._scanning.tree import Tree
-from cleanfw._scanning.watermarks import watermark_of
 from cleanfw._system.files import LIST_DIRECTORY, closing, open_directory
 from cleanfw._system.mounts import mount_id
 

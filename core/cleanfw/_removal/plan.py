@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from attrs import evolve, frozen
 
+from cleanfw._disk.tree import Tree
 from cleanfw._model.errors import InputError, RefusedError
 from cleanfw._model.facts import StrPath
 from cleanfw._model.findings import path_json
@@ -16,7 +17,6 @@ from cleanfw._model.vocabulary import Category, Ownership, Verdict
 from cleanfw._removal.refusals import INSTEAD
 from cleanfw._scanning.items import Item
 from cleanfw._scanning.report import Workings
-from cleanfw._scanning.tree import Tree
 
 SCHEMA = 1
 Action = Literal["delete", "trash"]

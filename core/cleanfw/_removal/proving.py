@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from cleanfw._disk.tree import unchanged
 from cleanfw._model.paths import as_prefix
 from cleanfw._model.progress import Cancel
 from cleanfw._model.ruling import CAUTION
@@ -15,7 +16,6 @@ from cleanfw._scanning.items import Item
 from cleanfw._scanning.subjects import Subjects
 from cleanfw._scanning.surroundings import Surroundings
 from cleanfw._scanning.survey import Survey
-from cleanfw._scanning.tree import unchanged
 
 _BATCH = 1000
 _COMPARED_WEIGHT = 125  # trees are compared by content, so few of them share a batch

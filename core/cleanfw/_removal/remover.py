@@ -6,12 +6,12 @@ import stat
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack, suppress
 
+from cleanfw._disk.listing import Summary, file_summary, list_directory
+from cleanfw._disk.tree import Tree
 from cleanfw._model.paths import as_prefix, lineage, parent, within
 from cleanfw._model.progress import Cancel
 from cleanfw._removal.aside import Part, put_back, set_aside, take_hold
 from cleanfw._removal.refusals import VANISHED, Cancelled, Changed, expecting
-from cleanfw._scanning.listing import Summary, file_summary, list_directory
-from cleanfw._scanning.tree import Tree
 from cleanfw._system.files import LIST_DIRECTORY, closing, open_directory
 from cleanfw._system.mounts import mount_id
 

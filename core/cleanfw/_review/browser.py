@@ -15,13 +15,13 @@ from textual.screen import Screen
 from textual.widgets import Static
 
 from cleanfw import printable
+from cleanfw._disk.listing import LARGE
 from cleanfw._model.units import format_size
 from cleanfw._review import dialogs, rows, wording
 from cleanfw._review.background import Background
 from cleanfw._review.inventory import Entry, Inventory, Way
 from cleanfw._review.rows import Member, More, Remainder, View
 from cleanfw._review.table import Table
-from cleanfw._scanning.listing import LARGE
 from cleanfw._views.layout import fit, sentence
 
 _SIDE_BY_SIDE = 130

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from attrs import evolve
 
+from cleanfw._disk import tree
+from cleanfw._disk.watermarks import was_added_to
 from cleanfw._model.catalogues import DOCUMENT_ROOTS, DOWNLOAD_ROOTS
 from cleanfw._model.facts import Claim, Fact, Keep, Namespace, PackageSet
 from cleanfw._model.findings import Finding
@@ -18,12 +20,10 @@ from cleanfw._model.ruling import Places
 from cleanfw._model.statements import CORE, FactIndex, Failure, Observation, Root, Statement
 from cleanfw._model.vocabulary import Category, Provenance, Recovery, Verdict
 from cleanfw._plugins.context import Context
-from cleanfw._scanning import tree
 from cleanfw._scanning.items import Item
 from cleanfw._scanning.observations import PROCESS, Observer, blind_spot
 from cleanfw._scanning.surroundings import Surroundings
 from cleanfw._scanning.survey import Survey
-from cleanfw._scanning.watermarks import was_added_to
 
 _LAST_SECOND = 253402000000  # in the year 9999
 _BETWEEN_CHECK_INS = 500
@@ -104,7 +104,7 @@ class Assessor:
         )
 
         roots = [fact.path for _, fact, _ in stated if isinstance(fact, (Root, Namespace))]
-        spared = self._tree.rows_of(judged.disposable.spare) if judged.disposable else []
+        spared = self._tree.rows_of(judged.disposable.stays) if judged.disposable else []
         return Item(
             _finding(path, judged, tree.size(rows, spared), tree.newest(rows) / 1e9),
             parts,
@@ -154,7 +154,7 @@ def _finding(path: str, judged: Judgement, size: tree.Size, newest: float) -> Fi
         bytes=size.allocated,
         reclaimable_bytes=size.reclaimable,
         evidence=judged.evidence,
-        restore=claim.restore if claim else "",
+        restore=(claim.restore or (claim.receipt.shell if claim.receipt else "")) if claim else "",
         recovery=claim.recovery if claim else Recovery.NONE,
         last_used=datetime.fromtimestamp(min(newest, _LAST_SECOND), UTC) if newest > 0 else None,
         project=_project_path(project.path) if project else None,

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 
 from attrs import frozen
 
+from cleanfw._disk.tree import Size, Tree, size
 from cleanfw._model.facts import Claim, Disposable, PackageSet
 from cleanfw._model.findings import Finding
 from cleanfw._model.paths import as_prefix, outermost
-from cleanfw._scanning.tree import Size, Tree, size
 
 
 @frozen
@@ -36,7 +36,7 @@ class Item:
         wanted = (
             (entry for entry in needed if entry.startswith(prefix)) if self.disposable.serves_trees else ()
         )
-        return outermost((*self.disposable.spare, *wanted))
+        return outermost((*self.disposable.stays, *wanted))
 
 
 def needed_by(needs: Mapping[str, tuple[str, ...]], leaving: Iterable[str]) -> set[str]:

@@ -5,15 +5,15 @@ from typing import Any
 
 from attrs import frozen
 
+from cleanfw._disk.names import NameTable
+from cleanfw._disk.walk import walk
 from cleanfw._model.facts import Fact
 from cleanfw._plugins import calls
 from cleanfw._plugins.host import Host
+from cleanfw._plugins.pool import Job
 from cleanfw._plugins.registry import Loaded
 from cleanfw._scanning.inspections import Hit
-from cleanfw._scanning.names import NameTable
-from cleanfw._scanning.pool import Job
 from cleanfw._scanning.processes import observe_others
-from cleanfw._scanning.walk import walk
 
 WALK, PROCESSES, ROOTS, INSPECT, SCREEN = "walk", "processes", "roots", "inspect", "screen"
 _SLICE = 0.05  # seconds, after which the rest of a batch is handed back to be shared out

@@ -2,15 +2,15 @@
 
 from attrs import evolve
 
+from cleanfw._disk import tree
+from cleanfw._disk.measure import measure
 from cleanfw._model.facts import Claim, Fact
 from cleanfw._model.paths import nearest, parent
 from cleanfw._model.statements import Observation
 from cleanfw._model.text import counted
 from cleanfw._model.vocabulary import Verdict
-from cleanfw._scanning import tree
 from cleanfw._scanning.assess import Assessor
 from cleanfw._scanning.items import Item, needed_by, size_of
-from cleanfw._scanning.measure import measure
 from cleanfw._scanning.observations import PROCESS
 from cleanfw._scanning.subjects import Subjects, ignored_fact
 from cleanfw._scanning.surroundings import Surroundings

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
-from cleanfw._model import remnants
+from cleanfw._disk import remnants
 from cleanfw._model.paths import as_prefix, nearest, parent, span, within
 from cleanfw._scanning.survey import Survey
 

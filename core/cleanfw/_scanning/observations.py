@@ -3,13 +3,13 @@
 import os
 from collections.abc import Iterator, Sequence
 
+from cleanfw._disk import tree
+from cleanfw._disk.listing import Row, is_special
 from cleanfw._model.facts import Claim, Disposable, Fact, Namespace, Note
 from cleanfw._model.paths import as_prefix, basename, nearest, parent, span, within
 from cleanfw._model.statements import Observation, Statement
 from cleanfw._model.text import counted
 from cleanfw._model.vocabulary import Confidence, Provenance, Verdict
-from cleanfw._scanning import tree
-from cleanfw._scanning.listing import Row, is_special
 from cleanfw._scanning.processes import Snapshot
 from cleanfw._scanning.sightings import keep_fact
 from cleanfw._scanning.surroundings import Surroundings
@@ -135,7 +135,7 @@ class Observer:
             for directory, who in self._survey.processes.working:
                 if within(directory, parent(proof.lockfile)):
                     yield Observation(path, f"its project is in use by {who}", provenance=PROCESS)
-        stays = is_root or proof.spare or proof.command
+        stays = is_root or proof.stays or proof.command
         folders = [path] if stays else [parent(part) for part in parts]
         if tree.owners(rows) - {os.geteuid()}:
             folders += [folder for part in parts for folder in self._survey.tree.directories(part)]

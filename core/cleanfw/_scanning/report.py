@@ -9,6 +9,7 @@ from typing import Any
 
 from attrs import frozen
 
+from cleanfw._disk.tree import Tree, size
 from cleanfw._model.errors import InputError
 from cleanfw._model.findings import Finding
 from cleanfw._model.paths import as_prefix, nearest, outermost, parent
@@ -17,7 +18,6 @@ from cleanfw._model.text import replaced
 from cleanfw._model.vocabulary import Recovery, Verdict
 from cleanfw._scanning.items import Item, needed_by, size_of
 from cleanfw._scanning.surroundings import Surroundings
-from cleanfw._scanning.tree import Tree, size
 from cleanfw._system.disks import Disks, free_bytes
 
 SCHEMA = 1

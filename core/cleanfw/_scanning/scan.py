@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Sequence
 
+from cleanfw._disk.listing import LARGE
 from cleanfw._model.facts import Disposable, PackageSet
 from cleanfw._model.paths import as_prefix, nearest, outermost
 from cleanfw._model.vocabulary import Verdict
 from cleanfw._scanning.assess import Assessor, lost_vetoes, places_of
 from cleanfw._scanning.items import Item
 from cleanfw._scanning.judge import Judge
-from cleanfw._scanning.listing import LARGE
 from cleanfw._scanning.observations import blind_spot
 from cleanfw._scanning.report import Report, Workings
 from cleanfw._scanning.subjects import Subjects, ignored_fact

@@ -5,14 +5,14 @@ import stat
 from collections.abc import Iterator
 from contextlib import suppress
 
-from cleanfw._model import remnants
+from cleanfw._disk import remnants
+from cleanfw._disk.names import BARE_MARKER
+from cleanfw._disk.tree import Tree
 from cleanfw._model.catalogues import BARE_GIT, KEEP_MARKER, VCS_MARKERS
 from cleanfw._model.facts import Claim, Disposable, Fact, Keep
 from cleanfw._model.paths import as_prefix, basename, parent
 from cleanfw._model.statements import Repository
 from cleanfw._model.vocabulary import Category, Proof, Provenance, Recovery
-from cleanfw._scanning.names import BARE_MARKER
-from cleanfw._scanning.tree import Tree
 
 
 def marks_nothing(path: str, is_directory: bool) -> bool:

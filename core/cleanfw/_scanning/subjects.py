@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 
+from cleanfw._disk import tree
+from cleanfw._disk.listing import LARGE
 from cleanfw._model.facts import Candidate, Claim, Namespace, WorkTree
 from cleanfw._model.paths import as_prefix, basename, lineage, nearest, parent, within
 from cleanfw._model.ruling import Places
 from cleanfw._model.statements import CORE, Repository, Root
 from cleanfw._model.vcs import listed
 from cleanfw._model.vocabulary import Category, Confidence, Provenance
-from cleanfw._scanning import tree
-from cleanfw._scanning.listing import LARGE
 from cleanfw._scanning.survey import Survey
 
 _LOGS = (Category.LOG, Category.ROTATED_LOG)

@@ -6,7 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
-from cleanfw._model import remnants
+from cleanfw._disk import remnants
+from cleanfw._disk.names import Globs, NameTable
+from cleanfw._disk.tree import Tree, newest
+from cleanfw._disk.walk import Group, Walked
 from cleanfw._model.errors import CancelledError
 from cleanfw._model.facts import Candidate, Claim, Fact, Gap, Namespace
 from cleanfw._model.keep import KeepRules
@@ -17,15 +20,12 @@ from cleanfw._model.vocabulary import Provenance
 from cleanfw._plugins.calls import Target, failure
 from cleanfw._plugins.context import Context
 from cleanfw._plugins.host import Host
+from cleanfw._plugins.pool import Job, Lost, open_pool
 from cleanfw._plugins.registry import Registry
 from cleanfw._scanning import processes, sightings
 from cleanfw._scanning.inspections import Hit, Inspections
 from cleanfw._scanning.jobs import INSPECT, PROCESSES, ROOTS, SCREEN, WALK, Performer
 from cleanfw._scanning.keep_rules import keep_patterns
-from cleanfw._scanning.names import Globs, NameTable
-from cleanfw._scanning.pool import Job, Lost, open_pool
-from cleanfw._scanning.tree import Tree, newest
-from cleanfw._scanning.walk import Group, Walked
 
 MAX_ENTRIES = 200_000_000
 RECENT = 10.0

@@ -1,7 +1,8 @@
 """Opening and reading files without following a link, blocking on a FIFO or reading without end."""
 
-import codecs
 import errno
+import io
+import json
 import os
 import re
 import stat
@@ -72,16 +73,13 @@ def read_bounded(path: str, limit: int, *, follow: bool = False) -> bytes:
 
 def decode(data: bytes) -> str:
     """Text as editors save it: UTF-8 or UTF-16, with or without a BOM, with any line ends."""
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return data.decode("utf-16" if wide else "utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+    return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read()
 
 
 def read_toml(path: str, limit: int, remedy: str) -> dict[str, Any]:
     """A file that a person may have edited. Whatever is wrong with it becomes an `InputError`."""
     try:
-        text = decode(read_bounded(path, limit, follow=True))
-        _check_bounds(text)
-        return tomllib.loads(text)
+        return parse_toml(decode(read_bounded(path, limit, follow=True)))
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}; {remedy}") from None
     except UnicodeError:
@@ -90,7 +88,7 @@ def read_toml(path: str, limit: int, remedy: str) -> dict[str, Any]:
         raise InputError(f"{path} is not valid TOML: {error}; {remedy}") from None
 
 
-def _check_bounds(text: str) -> None:
+def parse_toml(text: str) -> dict[str, Any]:
     if re.search(r"0[xob][0-9A-Fa-f_]{1000}", text):  # tomllib reads it, but Python refuses to print it
         raise ValueError("a number has 1,000 digits or more")
     # tomllib needs time and memory in the square of a dotted key's length.
@@ -99,6 +97,7 @@ def _check_bounds(text: str) -> None:
             run.count(".") > _MAX_KEY_PARTS for run in re.findall(_DOTTED, line)
         ):
             raise ValueError(f"a key has more than {_MAX_KEY_PARTS} parts")
+    return tomllib.loads(text)
 
 
 def write_atomically(path: str, text: str) -> None:

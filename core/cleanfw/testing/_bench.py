@@ -15,8 +15,8 @@ from cleanfw._model.statements import Failure
 from cleanfw._plugins import calls
 from cleanfw._plugins.context import Context
 from cleanfw._plugins.host import MAX_READ, Host, Output
+from cleanfw._plugins.pool import Job, Lost, ProcessPool
 from cleanfw._plugins.registry import Loaded, describe_error
-from cleanfw._scanning.pool import Job, Lost, ProcessPool
 from cleanfw._system.programs import Programs
 from cleanfw._system.user import User
 from cleanfw.testing._home import Home

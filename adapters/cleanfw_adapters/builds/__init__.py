@@ -1,0 +1,1 @@
+"""The output and caches of build systems, frameworks and checkers."""

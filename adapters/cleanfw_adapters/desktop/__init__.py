@@ -1,0 +1,1 @@
+"""The desktop: the trash, downloads and applications."""

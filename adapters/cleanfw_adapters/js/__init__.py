@@ -1,0 +1,1 @@
+"""JavaScript: dependency trees and their managers' caches."""

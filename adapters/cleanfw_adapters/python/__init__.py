@@ -1,0 +1,1 @@
+"""Python and conda: environments, bytecode and their managers' caches."""

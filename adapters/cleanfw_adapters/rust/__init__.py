@@ -1,0 +1,1 @@
+"""Rust: Cargo's build output and its home."""

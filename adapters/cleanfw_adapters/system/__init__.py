@@ -1,0 +1,1 @@
+"""The system's package managers."""

@@ -1,0 +1,1 @@
+"""The walk and its tree of sums. This layer knows no adapter."""

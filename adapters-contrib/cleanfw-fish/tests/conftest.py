@@ -23,13 +23,27 @@ settings.load_profile("quick")
 
 SHADOWS = """
 function rm
-    if string match -q -- '-f*' $argv
-        command rm $argv
-    else
+    set -l to_trash true
+    for word in $argv
+        if string match -q -- '-*' $word; and not string match -rq -- '^-[rR]$|^--recursive$' "$word"
+            set to_trash false
+            break
+        end
+    end
+    if test $to_trash = true
         trash put $argv
+        return
+    end
+    command rm $argv
+end
+function mkdir
+    switch $argv[1]
+        case '-*'
+            command mkdir -p $argv
+        case '*'
+            command mkdir -pv $argv
     end
 end
-function mkdir; command mkdir -pv $argv; end
 function cat; bat $argv; end
 function ls; eza $argv; end
 if status is-interactive

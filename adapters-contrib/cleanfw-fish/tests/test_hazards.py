@@ -31,6 +31,7 @@ import pytest
         "docker system prune -af",
         "docker compose -f x.yml down -v",
         "crontab -r",
+        "sort -u -o $f $f",
         "svn revert -R .",
         "rsync --remove-sent-files a b",
         "ls | parallel -j 4 rm",
@@ -73,7 +74,17 @@ def test_destructive(config, body):
         "git -C $dir -c a=b fetch",
         "command git pull",
         "timeout -s KILL 5 git clone $url",
-        "paru -Syu",
+        "paru -Syu --noconfirm",
+        "npx prettier .",
+        "uvx ruff check",
+        "rustup toolchain install nightly",
+        "rustup component add clippy",
+        "curl -o /dev/null $url; curl -o - $url; curl -o (mktemp) $url",
+        "curl -o /tmp/x.zip $url; rm -f /tmp/x.zip",
+        "test -e $f; or curl -o $f $url",
+        "yes | sudo apt install x",
+        "set -q _flag_yes; and set -l extra -y; sudo dnf install $extra x",
+        "sudo pacman -Sy",
         "sudo apt-get -y install x",
         "rsync -a x host:y",
         "python3 -m pip install x",
@@ -95,8 +106,17 @@ def test_network(config, body):
     assert config.inferred(body) == "network"
 
 
-@pytest.mark.parametrize("body", ["git push --force", "git push -uf origin x", "git push origin +main"])
-def test_a_forced_push_is_both(config, body):
+@pytest.mark.parametrize(
+    "body",
+    [
+        "git push --force",
+        "git push -uf origin x",
+        "git push origin +main",
+        "curl -sSLo ~/x $url",
+        "wget -O x $url",
+    ],
+)
+def test_destructive_and_network(config, body):
     assert config.inferred(body) == "destructive, network"
 
 
@@ -112,6 +132,12 @@ def test_a_forced_push_is_both(config, body):
         "echo x | cat; read a",
         "gum confirm Sure",
         "mv -i a b",
+        "git add -p",
+        "git rebase -i main",
+        "sudo apt remove $argv",
+        "sudo dnf autoremove",
+        "sudo pacman -Rns $argv",
+        "sudo zypper rm x",
         # A flag that does not guard the prompt is no way around it.
         "argparse y/yes -- $argv; read -P ok a",
         "argparse f/force -- $argv; if set -q _flag_force; read -P ok a; end",
@@ -140,6 +166,8 @@ def test_blocking_prompt(config, body):
         "git status; git log --grep push; git -C fetch diff",
         "git clean -n",
         "paru -Qi x",
+        "pacman -Ss x; pacman -Qu; apt search x; apt-get -y remove x; pacman -R --noconfirm x",
+        "npx --no-install tsc; rustup show; sort x",
         "aws s3 presign $url",
         "rsync -a x/ y/",
         "echo x >>log 2>/dev/null >&2 >?new >/dev/stderr >/sys/x",
@@ -211,6 +239,11 @@ def test_nothing_to_flag(config, body):
         ("network", "rsync -a x $target"),
         ("blocking-prompt", "while read -l line; end"),
         ("blocking-prompt", "sudo true"),
+        ("blocking-prompt", "git commit"),
+        ("blocking-prompt", "git add $argv"),
+        ("blocking-prompt", "git log | less"),
+        ("destructive", "git checkout $file"),
+        ("destructive", "awk '{print > $1}' x"),
         ("blocking-prompt", "ls | fzf; read -P ok a"),
     ],
 )
@@ -225,6 +258,8 @@ def test_the_author_decides(config, tag, body):
         ("destructive", "set -l tmpdir (mktemp -d); rm -rf $tmpdir"),
         ("network", "git status | grep x"),
         ("network", "command -q curl"),
+        ("blocking-prompt", "git add -A; git commit -m x"),
+        ("destructive", "git stash list"),
         ("blocking-prompt", "string split , $x | read a"),
         ("blocking-prompt", "set -q _flag_yes; or read -P ok a"),
         ("blocking-prompt", "ls | fzf"),
@@ -241,6 +276,27 @@ def test_what_cannot_be_read_is_unverifiable_and_kept(config, body):
     assert config.run("fix", "--yes").stdout == ""
 
 
+@pytest.mark.parametrize(
+    "body", ["sudo apt install $argv", "yay", "paru -Syu", "pacman -S x", "flatpak update"]
+)
+def test_a_package_manager_asks(config, body):
+    assert config.inferred(body) == "network, blocking-prompt"
+
+
+@pytest.mark.parametrize(
+    ("tag", "body"),
+    [
+        ("destructive", "git stash $argv"),
+        ("destructive", "npx --offline rimraf x"),
+        ("blocking-prompt", "aws configure"),
+        ("blocking-prompt", "echo x | some-program --force"),
+        ("network", "emit refresh"),
+    ],
+)
+def test_a_command_that_is_known_in_part_keeps_its_tags(config, tag, body):
+    assert config.verdicts(tag, body) == ["unverifiable"]
+
+
 @pytest.mark.parametrize("binding", ["bind \\cg f", "bind -M insert ctrl-g 'f; commandline -f repaint'"])
 def test_a_key_binding_handler_may_prompt(config, binding):
     config.write("functions/keys.fish", f"function fish_user_key_bindings\n{binding}\nend\n")
@@ -252,6 +308,12 @@ def test_a_key_binding_handler_may_prompt(config, binding):
 def test_a_clean_up_handler_inherits_what_is_known_of_a_variable(config, value, expected):
     config.inferred(f"set -l t {value}; function tidy --on-job-exit caller -V t; rm -f $t; end")
     assert config.functions()["tidy"]["inferred"] == expected
+
+
+def test_a_function_that_is_defined_inside_may_run_later(config):
+    body = "# CLASSIFICATION\n#   network\nfunction later --on-event x; curl x; end"
+    assert config.verdicts("network", body) == []
+    assert config.verdicts("destructive", body) == ["stale"]
 
 
 def test_a_key_is_not_a_handler(config):

@@ -27,8 +27,10 @@ def test_json(config):
                 "declared": ["network"],
                 "inferred": ["network"],
                 "evidence": [{"tag": "network", "line": 4, "basis": "direct", "code": "curl x", "chain": []}],
+                "cannot_tell": [],
             }
         ],
+        "top_level": [],
         "incomplete": [],
     }
 
@@ -75,7 +77,7 @@ def test_shows_the_chain_of_an_inherited_hazard_but_no_shadow_tag(config):
 
 
 def test_shows_what_cannot_be_verified(config):
-    assert "3  unverifiable         eval $argv" in config.run("list").stdout
+    assert "3  cannot tell          eval $argv" in config.run("list").stdout
 
 
 def test_an_inherited_hazard_is_allowed_but_not_required(config):
@@ -93,7 +95,7 @@ def test_an_alias_is_a_helper(config):
 
 @pytest.mark.parametrize(
     ("body", "expected"),
-    [("confirm", []), ("yes | confirm", ["stale"]), ("set -q _flag_yes; or confirm", ["stale"])],
+    [("confirm", []), ("yes | confirm", []), ("set -q _flag_yes; or confirm", ["stale"])],
 )
 def test_a_helper_s_prompt_can_be_avoided(config, body, expected):
     config.write("functions/confirm.fish", "function confirm; read -P ok a; end")

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 
@@ -50,7 +52,7 @@ def test_calls_to_shadows(config, body, expected):
         ("conf.d/a.fish", "type -q z; and alias cd=z", "builtin cd", "bypasses-shadow(cd)"),
         ("conf.d/a.fish", "functions --copy x old_x; function x; end", "old_x", "bypasses-shadow(x)"),
         ("conf.d/a.fish", "alias rm 'rm -i'", "rm -v x", "uses-shadow(rm), destructive, blocking-prompt"),
-        ("conf.d/a.fish", "alias rm 'rm -i'", "rm -f x", "self-limiting(rm), destructive"),
+        ("conf.d/a.fish", "alias rm 'rm -i'", "rm -f x", "uses-shadow(rm), destructive"),
         ("conf.d/a.fish", "alias cp 'cp -v'", "cp a b", "uses-shadow(cp)"),
         ("conf.d/a.fish", "alias grep 'grep --color=always'", "grep x | wc", "uses-shadow(grep)"),
         ("conf.d/a.fish", "if not command -q seq; function seq; end; end", "seq 3", ""),
@@ -113,3 +115,76 @@ def test_a_function_named_config_does_not_hide_the_configuration(config):
     config.add_shadows()
     config.write("functions/config.fish", "function config; git status; end")
     assert config.inferred("command ls") == "bypasses-shadow(ls)"
+
+
+CAPTURED = "set x (cat $argv)"
+
+
+@pytest.mark.parametrize(
+    ("definition", "body", "verdict"),
+    [
+        ("alias cat 'bat -p --paging=never'", CAPTURED, "written"),
+        ("alias cat 'bat --color=always'", CAPTURED, "removed"),
+        ("alias cat 'bat --color always'", CAPTURED, "removed"),
+        ("alias cat 'bat -f'", CAPTURED, "removed"),
+        ("alias cat 'cat -n'", CAPTURED, "kept"),
+        ("alias cat ccat", CAPTURED, "kept"),
+        ("alias cat 'bat $options'", CAPTURED, "kept"),
+        ("alias cat bat", "cat x", "kept"),
+        ("function cat; command cat $argv | lolcat; end", CAPTURED, "kept"),
+        ("function cat; echo ---; command cat $argv; end", CAPTURED, "kept"),
+        (
+            "function cat; if isatty stdout; glow $argv; else; command cat $argv; end; end",
+            CAPTURED,
+            "written",
+        ),
+        ("function cat; if isatty stdin; glow $argv; else; command cat $argv; end; end", CAPTURED, "kept"),
+        ("function cat; _show $argv; end; function _show; bat $argv; end", CAPTURED, "written"),
+        ("alias grep rg", "grep x y | wc", "kept"),
+        ("alias grep 'grep -i --color=auto'", "grep -q x y", "kept"),
+        ("alias mkdir 'mkdir -pv'", "mkdir -p x", "kept"),
+        ("alias rm trash", "rm -f (mktemp)", "removed"),
+        (
+            "function rm; contains -- -f $argv; and command rm $argv; or trash $argv; end",
+            "rm -v (mktemp)",
+            "removed",
+        ),
+        (
+            "function rm; argparse f -- $argv; set -q _flag_f; and command rm $argv; end",
+            "rm -f (mktemp)",
+            "kept",
+        ),
+        ("function rm; while true; end; end", "rm -f (mktemp)", "kept"),
+        ("function rm; rm $argv; end", "rm -f (mktemp)", "kept"),
+    ],
+)
+def test_self_limiting_is_written_only_where_it_is_seen(config, definition, body, verdict):
+    config.write("conf.d/a.fish", definition)
+    tag = f"self-limiting({re.search(r'cat|grep|mkdir|rm', definition)[0]})"
+    assert (tag in config.inferred(body)) == (verdict == "written")
+    assert ("stale" in config.verdicts(tag, body)) == (verdict == "removed")
+
+
+@pytest.mark.parametrize(
+    ("definition", "body", "is_destructive"),
+    [
+        ("alias rm trash", "rm -rf $x", False),
+        ("function rm; echo removing; command rm $argv; end", "rm -r $x", True),
+    ],
+)
+def test_the_trash_is_read_from_the_shadow(config, definition, body, is_destructive):
+    config.write("conf.d/a.fish", definition)
+    assert ("destructive" in config.inferred(body)) == is_destructive
+
+
+def test_a_prompt_in_a_shadow_keeps_the_caller_s_tag(config):
+    assert config.verdicts("blocking-prompt", "mkdir x") == ["stale"]
+    config.write("conf.d/a.fish", "function mkdir; read -P ok a; command mkdir $argv; end")
+    assert config.verdicts("blocking-prompt", "mkdir x") == ["note"]
+
+
+def test_a_shadow_may_come_from_code_that_is_loaded_at_start_up(config):
+    assert config.verdicts("bypasses-shadow(sed)", "command sed") == ["stale"]
+    config.write("config.fish", "source /usr/share/distribution/config.fish")
+    assert config.verdicts("bypasses-shadow(sed)", "command sed") == ["unverifiable"]
+    assert config.verdicts("bypasses-shadow(sed)", "echo") == ["stale"]

@@ -8,19 +8,21 @@ from pathlib import Path
 
 from attrs import evolve, frozen
 
+from cleanfw_fish.calls import Route
 from cleanfw_fish.catalogue import Catalogue
 from cleanfw_fish.chains import with_inherited
 from cleanfw_fish.definitions import Contents, Definition, contents_of
 from cleanfw_fish.evidence import Basis, Doubt, Evidence
 from cleanfw_fish.files import Unreadable, read_text
+from cleanfw_fish.fisher import Installed
 from cleanfw_fish.header import Header, Label, read_headers
-from cleanfw_fish.inference import Environment, Inference, infer
+from cleanfw_fish.inference import EVALUATORS, HAZARDS, Environment, Inference, infer
 from cleanfw_fish.layout import Configuration, Gap, find_configurations
 from cleanfw_fish.parser import parse
 from cleanfw_fish.settings import Settings
 from cleanfw_fish.shadows import discover
 from cleanfw_fish.syntax import ParseError, Script
-from cleanfw_fish.tags import Tag
+from cleanfw_fish.tags import BYPASSES, SELF_LIMITING, USES, Tag
 
 
 @frozen
@@ -31,6 +33,16 @@ class Function:
     header: Header
     evidence: tuple[Evidence, ...]
     doubts: tuple[Doubt, ...]
+    possible_shadow_tags: frozenset[Tag] = frozenset()  # true if a shadow is defined out of sight
+
+    @property
+    def open_questions(self) -> list[Doubt]:
+        """One doubt for each call, about the hazards that the function is not already known to have."""
+        settled = {item.tag.kind for item in self.evidence if item.basis is not Basis.POSSIBLE}
+        merged: dict[Doubt, frozenset[str]] = defaultdict(frozenset)
+        for doubt in self.doubts:
+            merged[evolve(doubt, kinds=frozenset())] |= (doubt.kinds & HAZARDS) - settled
+        return [evolve(doubt, kinds=kinds) for doubt, kinds in merged.items() if kinds]
 
     @property
     def inferred(self) -> set[Tag]:
@@ -46,6 +58,13 @@ class AuditedFile:
     orphans: tuple[Label, ...]
     shadowed: frozenset[str]
     unread: tuple["Unread", ...]  # parts of its configuration
+    top_level: Function  # its code outside functions, which has no header
+    is_from_fisher: bool
+
+    @property
+    def runs_at_start(self) -> bool:
+        is_main = self.path.name == "config.fish" and self.path.parent.name != "functions"
+        return is_main or self.path.parent.name == "conf.d"
 
 
 @frozen
@@ -86,10 +105,11 @@ def audit(paths: Sequence[Path], settings: Settings) -> Audit:
     for configuration in configurations:
         loaded = {path: _load(path) for path in _distinct(configuration)}
         selected = [p for p in configuration.selected if not settings.excludes(p)]
+        installed = Installed(configuration.root)
         for path, result in loaded.items():
             if isinstance(result, Unread):
-                (gaps if path in selected else context_gaps).append(result.gap)
-        files += _audited(configuration, loaded, selected, catalogue, settings)
+                (gaps if path in selected and path not in installed else context_gaps).append(result.gap)
+        files += _audited(configuration, loaded, selected, installed, catalogue, settings)
     return Audit(tuple(files), tuple(gaps), tuple(context_gaps))
 
 
@@ -116,6 +136,7 @@ def _audited(
     configuration: Configuration,
     loaded: Mapping[Path, _Source | Unread],
     selected: Sequence[Path],
+    installed: Installed,
     catalogue: Catalogue,
     settings: Settings,
 ) -> Iterable[AuditedFile]:
@@ -124,16 +145,52 @@ def _audited(
     contents = {path: source.contents for path, source in sources.items()}
     shared = [contents[path] for path in contents if configuration.shares(path)]
     inferences, shadowed = _infer_all(contents, shared, catalogue)
+    loads_more = any(call.name in EVALUATORS for file in shared for call in file.top_level.calls)
+    unseen = None if loads_more else catalogue.shadowed_by_fish
     for path in selected:
         if not (source := sources.get(path)):
             continue
         headers, orphans = read_headers(source.text, source.script, settings.extra_tags)
         functions = tuple(
-            Function(d.name, path, d.line, headers[d.block], found.evidence, found.doubts)
+            Function(
+                d.name,
+                path,
+                d.line,
+                headers[d.block],
+                found.evidence,
+                found.doubts,
+                _possible_shadow_tags(d, shadowed, unseen),
+            )
             for d in source.contents.definitions
             if d.block and (found := inferences[d])
         )
-        yield AuditedFile(path, source.text, source.script, functions, tuple(orphans), shadowed, unread)
+        outside = inferences[source.contents.top_level]
+        hazards = tuple(item for item in outside.evidence if item.tag.kind in HAZARDS)
+        top_level = Function("", path, 1, Header(range(1, 1), (), False), hazards, outside.doubts)
+        yield AuditedFile(
+            path,
+            source.text,
+            source.script,
+            functions,
+            tuple(orphans),
+            shadowed,
+            unread,
+            top_level,
+            path in installed,
+        )
+
+
+def _possible_shadow_tags(
+    definition: Definition, seen: frozenset[str], unseen: frozenset[str] | None
+) -> frozenset[Tag]:
+    """`unseen` are the commands that may have a shadow in no file that was read; None for any."""
+    kinds = {Route.BARE: (USES, SELF_LIMITING), Route.BYPASS: (BYPASSES,)}
+    return frozenset(
+        Tag(kind, call.name)
+        for call in definition.calls
+        if call.name not in seen and (unseen is None or call.name in unseen)
+        for kind in kinds.get(call.route, ())
+    )
 
 
 def _infer_all(
@@ -146,9 +203,9 @@ def _infer_all(
     own = {
         definition: infer(definition, evolve(environment, functions=scopes[path]))
         for path, contents in files.items()
-        for definition in contents.definitions
+        for definition in (*contents.definitions, contents.top_level)
     }
-    inferences = with_inherited(own, lambda caller, name: scopes[caller.path][name])
+    inferences = with_inherited(own, lambda caller, name: scopes[caller.path].get(name, ()))
     return inferences, frozenset(environment.shadows.by_name)
 
 

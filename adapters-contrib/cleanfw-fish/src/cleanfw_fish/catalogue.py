@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from importlib.resources import files
+from itertools import takewhile
 from typing import Literal
 
 from attrs import frozen
@@ -28,7 +29,7 @@ class ShadowRule:
     defined_elsewhere: bool = False
 
 
-@frozen
+@frozen(eq=False)
 class Rule:
     run: tuple[str, ...]
     flags: tuple[str, ...] = ()
@@ -43,6 +44,8 @@ class Rule:
 @frozen
 class _Shipped:
     plain: str
+    understood: tuple[str, ...]
+    shadowed_by_fish: str
     functions: str
     plain_subcommands: dict[str, str]
     pickers: tuple[str, ...]
@@ -57,6 +60,8 @@ class Catalogue:
         text = files(__package__).joinpath("catalogue.toml").read_text("utf-8")
         shipped = structure(tomllib.loads(text), _Shipped)
         self.shadows = {**shipped.shadows, **shadows}
+        self.configured_shadows = frozenset(shadows)
+        self.shadowed_by_fish = frozenset(shipped.shadowed_by_fish.split())
         self._pickers = shipped.pickers
         self._valued = shipped.valued
         self.function_names = frozenset(shipped.functions.split())
@@ -69,7 +74,9 @@ class Catalogue:
         most_specific_first = sorted(commands, key=lambda run: -len(run.split()))
         rules = [Rule((run,), tags=commands[run], final=True) for run in most_specific_first]
         self._rules: dict[str, list[tuple[list[str], Rule]]] = defaultdict(list)
-        for rule in (*rules, *shipped.rules, Rule(tuple(plain))):
+        understood = Rule((*plain, *shipped.understood))
+        self._complete = {*rules, understood}
+        for rule in (*rules, *shipped.rules, understood):
             for programs, *subcommands in map(str.split, rule.run):
                 for program in programs.split("|"):
                     self._rules[program].append((subcommands, rule))
@@ -84,17 +91,30 @@ class Catalogue:
 
     def rules_for(self, call: Call) -> list[Rule]:
         """The rules about this program and subcommand; none if it is unknown."""
-        # `./test` is somebody's script, not the program of that name.
-        program = call.name if call.name.startswith(".") else call.program
-        family = program.partition(".")[0] + ".*"
         operands = [word.text for word in self.arguments(call).operands]
         rules: list[Rule] = []
-        for subcommands, rule in self._rules.get(program) or self._rules.get(family, []):
+        for subcommands, rule in self._candidates(call):
             if _starts_with(operands, subcommands) and rule not in rules:
                 rules.append(rule)
                 if rule.final:
                     break
         return rules
+
+    def understands(self, call: Call) -> bool:
+        """Whether the rules tell of every hazard that this call has."""
+        operands = self.arguments(call).operands
+        spelled = [word.text for word in takewhile(lambda word: word.is_literal, operands)]
+        # In `git stash $argv`, the variable may be a subcommand.
+        hides_subcommand = len(spelled) < len(operands) and any(
+            len(subcommands) > len(spelled) and _starts_with(spelled, subcommands[: len(spelled)])
+            for subcommands, _ in self._candidates(call)
+        )
+        return not hides_subcommand and any(rule in self._complete for rule in self.rules_for(call))
+
+    def _candidates(self, call: Call) -> list[tuple[list[str], Rule]]:
+        # `./test` is somebody's script, not the program of that name.
+        program = call.name if call.name.startswith(".") else call.program
+        return self._rules.get(program) or self._rules.get(program.partition(".")[0] + ".*", [])
 
     def is_picker(self, call: Call) -> bool:
         arguments = self.arguments(call)

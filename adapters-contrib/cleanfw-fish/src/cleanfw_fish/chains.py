@@ -1,13 +1,13 @@
 """Carry hazards and doubts from helpers up to the functions that call them."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 from attrs import evolve, frozen
 
 from cleanfw import Hazard
 from cleanfw_fish.definitions import Definition
-from cleanfw_fish.evidence import Basis, Doubt, Evidence
+from cleanfw_fish.evidence import Basis, Evidence
 from cleanfw_fish.inference import HelperCall, Inference
 
 MAX_CHAIN_SHOWN = 50
@@ -36,22 +36,44 @@ def with_inherited(
                 callers[helper].append((caller, call))
     evidence = {definition: list(found.evidence) for definition, found in inferences.items()}
     doubts = {definition: list(found.doubts) for definition, found in inferences.items()}
+    for helper, found in inferences.items():
+        for caller, call in callers[helper] if (prompt := found.excused_prompt) else ():
+            if prompt and prompt.tag.kind in call.carries and not call.passes_hatch:
+                evidence[caller].append(_inherited(prompt, _Path(call.line, (helper.name,), helper)))
     for hazard in Hazard:
-        for basis in (Basis.DIRECT, Basis.POSSIBLE):
-            causes = {
-                definition: item
-                for definition, found in inferences.items()
-                for item in reversed(found.evidence)
-                if item.tag.kind == hazard and item.basis is basis
-            }
-            for caller, path in _paths(list(causes), callers, hazard):
-                evidence[caller].append(_inherited(causes[path.end], path))
-        doubtful = [d for d, found in inferences.items() if any(hazard in x.kinds for x in found.doubts)]
-        for caller, path in _paths(doubtful, callers, hazard):
-            doubts[caller].append(Doubt(path.line, " > ".join(path.names), frozenset([hazard])))
+        causes = {
+            definition: own
+            for definition, items in evidence.items()
+            if (own := [item for item in items if item.tag.kind == hazard])
+        }
+        direct = {d: x for d, items in causes.items() for x in reversed(items) if x.basis is Basis.DIRECT}
+        for caller, path in _paths(direct, _only(callers, hazard, certain=True)):
+            evidence[caller].append(_inherited(direct[path.end], path))
+        for caller, path in _paths(causes, _only(callers, hazard)):
+            evidence[caller].append(_inherited(evolve(causes[path.end][0], basis=Basis.POSSIBLE), path))
+        unsure = {
+            d: x for d, found in inferences.items() for x in reversed(found.doubts) if hazard in x.kinds
+        }
+        for caller, path in _paths(unsure, _only(callers, hazard, doubts=True)):
+            cause = unsure[path.end]
+            chain = (*path.names, *cause.chain)
+            doubts[caller].append(evolve(cause, line=path.line, kinds=frozenset([hazard]), chain=chain))
     return {
         definition: Inference(tuple(evidence[definition]), tuple(doubts[definition]), found.helpers)
         for definition, found in inferences.items()
+    }
+
+
+def _only(callers: _Callers, hazard: Hazard, *, certain: bool = False, doubts: bool = False) -> _Callers:
+    return {
+        helper: [
+            (caller, call)
+            for caller, call in calls
+            if hazard in call.carries
+            and not (certain and hazard in call.uncertain)
+            and (call.carries_doubts or not doubts)
+        ]
+        for helper, calls in callers.items()
     }
 
 
@@ -61,22 +83,20 @@ def _inherited(cause: Evidence, path: _Path) -> Evidence:
         cause,
         line=path.line,
         basis=Basis.INHERITED if cause.basis is Basis.DIRECT else cause.basis,
-        chain=path.names,
-        origin=(end.path, cause.line if end.block else end.line),
+        chain=(*path.names, *cause.chain),
+        origin=cause.origin or (end.path, cause.line if end.block else end.line),
     )
 
 
-def _paths(
-    ends: Sequence[Definition], callers: _Callers, hazard: Hazard
-) -> Iterator[tuple[Definition, _Path]]:
+def _paths(ends: Collection[Definition], callers: _Callers) -> Iterator[tuple[Definition, _Path]]:
     """Breadth first from the ends, so that recursion stops and each function is visited once."""
     queue = deque((end, _Path(end.line, (), end)) for end in ends)
     seen = set(ends)
     while queue:
         helper, onward = queue.popleft()
         for caller, call in callers.get(helper, ()):
-            if caller not in seen and hazard in call.carries:
+            if caller not in seen:
                 seen.add(caller)
-                path = _Path(call.line, (helper.name, *onward.names)[:MAX_CHAIN_SHOWN], onward.end)
+                path = _Path(call.line, (*call.via, helper.name, *onward.names)[:MAX_CHAIN_SHOWN], onward.end)
                 queue.append((caller, path))
                 yield caller, path

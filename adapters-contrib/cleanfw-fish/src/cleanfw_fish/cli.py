@@ -10,10 +10,11 @@ import click
 
 from cleanfw import printable
 from cleanfw_fish import report
-from cleanfw_fish.audit import Audit, AuditedFile, audit
+from cleanfw_fish.audit import Audit, AuditedFile, Function, audit
+from cleanfw_fish.evidence import Basis
 from cleanfw_fish.files import Unwritable, replace_text
 from cleanfw_fish.problems import Problem, fixed_text, incomplete, problems_in
-from cleanfw_fish.selection import UnknownTag, parse_selection
+from cleanfw_fish.selection import Selection, UnknownTag, parse_selection
 from cleanfw_fish.settings import Settings, SettingsError, config_home, load_settings
 from cleanfw_fish.text import counted, shown
 
@@ -61,6 +62,7 @@ def check(paths: Sequence[str], strict: bool, as_json: bool) -> None:
     could not be read.
     """
     result = _audit(paths, _settings())
+    _mention_fisher(result)
     problems = _problems(result)
     failures = [problem for problem in problems if problem.fails(strict=strict)]
     if as_json:
@@ -83,6 +85,7 @@ def fix(paths: Sequence[str], yes: bool, dry_run: bool) -> None:
     """
     settings = _settings()
     result = _audit(paths, settings)
+    _mention_fisher(result)
     edits = [(file, text) for file in result.files if (text := fixed_text(file)) != file.text]
     for file, text in edits:
         _say("\n".join(report.diff_lines(file.path, file.text, text)))
@@ -126,7 +129,7 @@ def list_functions(paths: Sequence[str], tags: Sequence[str], shadows: Sequence[
     """Show each function's tags and the lines that cause them.
 
     Works on functions with no header. A hazard that comes through other functions is shown with
-    the chain of calls.
+    the chain of calls. Code outside functions, such as that in config.fish, is shown too.
     """
     settings = _settings()
     try:
@@ -138,16 +141,32 @@ def list_functions(paths: Sequence[str], tags: Sequence[str], shadows: Sequence[
         if not any(name in file.shadowed for file in result.files):
             _warn(printable(f"warning: nothing here shadows {name}"))
     functions = list(filter(selection.includes, result.functions))
+    loaded = [file for file in result.files if _is_worth_listing(file.top_level, selection)]
     if as_json:
-        _say(report.functions_json(functions, result.gaps))
+        _say(report.functions_json(functions, loaded, result.gaps))
     else:
+        for file in loaded:
+            _say("\n".join(report.top_level_lines(file, selection)))
         for function in functions:
             _say("\n".join(report.function_lines(function, selection)))
         matching = "" if selection.is_everything else f"{len(functions)} of "
         _say(f"{matching}{_extent(result)}.")
+        if unsure := sum(selection.may_include(f) and not selection.includes(f) for f in result.functions):
+            _say(f"Cannot tell for {counted(unsure, 'other function')}; list without --tag to see why.")
     for gap in result.gaps:
         _warn(report.problem_line(incomplete(gap)))
     _finish(failed=bool(result.gaps))
+
+
+def _is_worth_listing(top_level: Function, selection: Selection) -> bool:
+    if not selection.is_everything:
+        return selection.includes(top_level)
+    return bool(top_level.open_questions) or any(x.basis is not Basis.POSSIBLE for x in top_level.evidence)
+
+
+def _mention_fisher(result: Audit) -> None:
+    if count := sum(file.is_from_fisher for file in result.files):
+        _warn(f"Left alone: {counted(count, 'file')} of plugins that fisher installs.")
 
 
 def _settings() -> Settings:

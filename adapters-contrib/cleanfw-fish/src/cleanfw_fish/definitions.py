@@ -7,7 +7,7 @@ from pathlib import Path
 from attrs import frozen
 
 from cleanfw_fish.arguments import Arguments, split
-from cleanfw_fish.calls import Call, calls_in
+from cleanfw_fish.calls import Call, Route, Setting, calls_in
 from cleanfw_fish.parser import parse_snippet
 from cleanfw_fish.syntax import Block, Job, ParseError, Script, Word, literal
 from cleanfw_fish.variables import MAX_LOOK_BACK, assignments
@@ -30,6 +30,7 @@ class Definition:
     statement: Call  # the `function` or `alias` line
     block: Block | None = None  # None for an alias, which has no header
     inherited: tuple[Call, ...] = ()  # what set the variables that it takes with --inherit-variable
+    body: tuple[Job, ...] = ()
 
     @property
     def line(self) -> int:
@@ -48,6 +49,7 @@ class Contents:
     copies: tuple[tuple[str, str], ...]  # `functions -c ORIGINAL COPY`
     bound: frozenset[str]  # commands that a `bind` runs
     calls: tuple[Call, ...]  # all of them, inside functions or not
+    top_level: Definition  # the code outside any function, which runs when the file is loaded
 
 
 def contents_of(script: Script, path: Path) -> Contents:
@@ -63,7 +65,8 @@ def contents_of(script: Script, path: Path) -> Contents:
     functions = []
     for block, body in bodies.items():
         statement, inherited = statements[block.words[0]]
-        functions.append(Definition(block.words[0].text, path, body, statement, block, inherited))
+        jobs = block.branches[0].body
+        functions.append(Definition(block.words[0].text, path, body, statement, block, inherited, jobs))
     calls = tuple(call for scope in scopes for call in scope)
     aliases = [alias for call in calls if call.name == "alias" for alias in _alias(call, path)]
     return Contents(
@@ -71,6 +74,7 @@ def contents_of(script: Script, path: Path) -> Contents:
         tuple(copy for call in calls if call.name == "functions" for copy in _copy(call)),
         frozenset(name for call in calls if call.name == "bind" for name in _bound(call)),
         calls,
+        Definition("", path, scopes[0], Call(literal("", 1), (), (), Route.PROGRAM, Setting())),
     )
 
 
@@ -101,7 +105,8 @@ def _alias(call: Call, path: Path) -> Iterator[Definition]:
     # As fish does, to keep an alias from calling itself.
     prefix = "command " if body.split()[:1] == [name] else ""
     code = literal(f"{prefix}{body} $argv", call.line)
-    yield Definition(name, path, _calls(parse_snippet(code)), call)
+    jobs = parse_snippet(code)
+    yield Definition(name, path, _calls(jobs), call, body=jobs)
 
 
 def _copy(call: Call) -> Iterator[tuple[str, str]]:

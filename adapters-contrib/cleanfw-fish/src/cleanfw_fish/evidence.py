@@ -32,3 +32,4 @@ class Doubt:
     code: str
     kinds: frozenset[str]  # of the tags that it could justify
     is_computed: bool = False  # as opposed to a program that is merely unknown
+    chain: tuple[str, ...] = ()  # the functions that lead to it

@@ -18,15 +18,15 @@ from cleanfw_fish.tags import Tag
 from cleanfw_fish.wrappers import search_roots
 
 _BASIS_BY_OWNER = {Owner.FOREIGN: Basis.DIRECT, Owner.UNSURE: Basis.POSSIBLE, Owner.OWN: None}
-_HOLDS_FLAGS = re.compile(r"\$(argv|\w*(flag|opt|args|force)\w*)(\[.*\.\..*\])?")
+_HOLDS_FLAGS = re.compile(r"\$(argv|\w*(flag|opt|args|force|mode|yes|confirm)\w*)(\[.*\])?")
 _REMOVERS = ("rm", "unlink", "shred", "srm", "find")
 _LOOPBACK = re.compile(r"(\w+://)?(localhost|127(\.\d+){3}|\[::1\])([:/].*)?")
 
 
 def from_rules(
-    call: Call, arguments: Arguments, rules: Sequence[Rule], ownership: Ownership
+    call: Call, arguments: Arguments, rules: Sequence[Rule], ownership: Ownership, later: Sequence[Call]
 ) -> Iterator[Evidence]:
-    if arguments.has(("--help", "--version")) and not arguments.operands[1:]:
+    if only_asks_for_help(arguments):
         return
     for rule in rules:
         if not (fit := _fit(rule, arguments)):
@@ -34,11 +34,13 @@ def from_rules(
         for hazard in (*rule.tags, *rule.may):
             bases = [fit, Basis.DIRECT if hazard in rule.tags else Basis.POSSIBLE]
             if hazard is Hazard.DESTRUCTIVE and rule.targets:
-                owner = _owner_of_targets(rule, call, arguments, ownership)
+                owner = _owner_of_targets(rule, call, arguments, ownership, later)
                 if not (basis := _BASIS_BY_OWNER[owner]):
                     continue
                 bases.append(basis)
             if hazard is Hazard.NETWORK and _stays_on_this_machine(arguments):
+                bases.append(Basis.POSSIBLE)
+            if hazard is Hazard.BLOCKING_PROMPT and _may_be_answered(rule, call, arguments):
                 bases.append(Basis.POSSIBLE)
             weakest = Basis.POSSIBLE if Basis.POSSIBLE in bases else Basis.DIRECT
             yield Evidence(Tag(hazard), call.line, call.spelled(), weakest)
@@ -49,12 +51,35 @@ def from_redirects(call: Call, ownership: Ownership, later: Sequence[Call]) -> I
         target = redirect.target
         if not redirect.truncates or known_absent(target, call):
             continue
-        owner = ownership.owner_before_overwriting(target, call)
-        if owner is not Owner.OWN and _is_disposed_of(target, call, later):
-            owner = Owner.OWN if ownership.looks_like_scratch(target, call) else Owner.UNSURE
-        if basis := _BASIS_BY_OWNER[owner]:
+        if basis := _BASIS_BY_OWNER[_owner_of_output(target, call, ownership, later)]:
             code = f"{call.word.source} ... {redirect.operator}{target.source}"
             yield Evidence(Tag(Hazard.DESTRUCTIVE), target.line, code, basis)
+
+
+def only_asks_for_help(arguments: Arguments) -> bool:
+    return arguments.has(("--help", "--version")) and not arguments.operands[1:]
+
+
+def hanging_on_variables(arguments: Arguments, rules: Sequence[Rule]) -> frozenset[str]:
+    """The hazards that the call has if a variable holds a certain flag, as in `git reset $argv`."""
+    return frozenset(tag for rule in rules if _fit(rule, arguments) is Basis.POSSIBLE for tag in rule.tags)
+
+
+def _owner_of_output(path: Word, call: Call, ownership: Ownership, later: Sequence[Call]) -> Owner:
+    owner = ownership.owner_before_overwriting(path, call)
+    if owner is not Owner.OWN and _is_disposed_of(path, call, later):
+        return Owner.OWN if ownership.looks_like_scratch(path, call) else Owner.UNSURE
+    return owner
+
+
+def _may_be_answered(rule: Rule, call: Call, arguments: Arguments) -> bool:
+    """By a pipe, or by a flag such as -y in a variable."""
+    options = (w.text for w in arguments.operands if not w.text.startswith("$argv"))
+    return bool(rule.unless) and (
+        call.setting.fed
+        or evolve(arguments, flags=arguments.held_flags).has(rule.unless)
+        or any(map(_HOLDS_FLAGS.fullmatch, options))
+    )
 
 
 def _fit(rule: Rule, arguments: Arguments) -> Basis | None:
@@ -68,7 +93,9 @@ def _fit(rule: Rule, arguments: Arguments) -> Basis | None:
     return Basis.POSSIBLE if any(map(_HOLDS_FLAGS.fullmatch, texts)) else None
 
 
-def _owner_of_targets(rule: Rule, call: Call, arguments: Arguments, ownership: Ownership) -> Owner:
+def _owner_of_targets(
+    rule: Rule, call: Call, arguments: Arguments, ownership: Ownership, later: Sequence[Call]
+) -> Owner:
     operands = arguments.operands
     targets: Sequence[Word]
     match rule.targets:
@@ -79,6 +106,8 @@ def _owner_of_targets(rule: Rule, call: Call, arguments: Arguments, ownership: O
         case "output":
             targets = [word.without_prefix("of=") for word in operands if word.text[:3] == "of="]
             targets += [word for word in arguments.values_of(OUTPUT_OPTIONS) if word.text != "-"]
+            written = (path for path in targets if not known_absent(path, call))
+            return min((_owner_of_output(p, call, ownership, later) for p in written), default=Owner.OWN)
         case _:
             targets = [word for word in operands if not (call.hidden_operands and word.text == "{}")]
     owner_of = ownership.owner if call.program in _REMOVERS else ownership.owner_before_overwriting

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import IntEnum
 
 from attrs import frozen
@@ -59,7 +59,9 @@ class _Creation:
 class Ownership:
     """Follows a function call by call: ask about a call, then `record` it."""
 
-    def __init__(self, parameters: Iterable[str]) -> None:
+    def __init__(self, parameters: Iterable[str], given: Mapping[Word, Owner]) -> None:
+        """`given` are the words that a caller passed in, with what that caller knew of them."""
+        self._given = given
         self._values: dict[str, list[_Value]] = defaultdict(list)
         self._created: dict[str, list[_Creation]] = defaultdict(list)
         for name in (*parameters, "argv", _WORKING_DIRECTORY):
@@ -112,6 +114,8 @@ class Ownership:
         return self.owner(value, call)
 
     def _by_origin(self, path: Word, guards: frozenset[Guard]) -> Owner:
+        if path in self._given:
+            return self._given[path]
         if not path.parts or ".." in path.text.split("/"):
             return Owner.FOREIGN
         if _NOT_A_FILE.match(path.text) or _UNIQUE_NAME.search(_outside_substitutions(path)):

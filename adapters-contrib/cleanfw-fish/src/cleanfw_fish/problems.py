@@ -24,6 +24,7 @@ Kind = Literal[
     "incomplete",
     "note",
     "unverifiable",
+    "start-up",
 ]
 
 _WHY_STALE = {
@@ -47,7 +48,7 @@ class Problem:
     fixable: bool = False
 
     def fails(self, *, strict: bool = False) -> bool:
-        return strict if self.kind == "note" else self.kind != "unverifiable"
+        return strict if self.kind == "note" else self.kind not in ("unverifiable", "start-up")
 
 
 def incomplete(gap: Gap) -> Problem:
@@ -55,14 +56,22 @@ def incomplete(gap: Gap) -> Problem:
 
 
 def problems_in(file: AuditedFile) -> list[Problem]:
+    if file.is_from_fisher:
+        return []
     comments = comments_in(split_lines(file.text), file.script)
     found = [p for function in file.functions for p in _problems(function, file, comments)]
     message = f"this {LABEL} label is above no function; move or delete it"
     found += [Problem("misplaced", file.path, label.line, message) for label in file.orphans]
+    for item in file.top_level.evidence if file.runs_at_start else ():
+        if item.basis is not Basis.POSSIBLE:
+            message = f"{item.tag} when fish starts, for {_quoted(item.code, item.chain)}"
+            found.append(Problem("start-up", file.path, item.line, message, tag=item.tag))
     return sorted(found, key=lambda problem: problem.line)
 
 
 def fixed_text(file: AuditedFile) -> str:
+    if file.is_from_fisher:
+        return file.text
     comments = comments_in(split_lines(file.text), file.script)
     changes = []
     for function in file.functions:
@@ -110,7 +119,7 @@ def _problems(function: Function, file: AuditedFile, comments: Comments) -> Iter
         if item.basis is not Basis.DIRECT or item.tag in accounted:
             continue
         accounted.add(item.tag)
-        cause = f"`{shortened(item.code)}`"
+        cause = _quoted(item.code, item.chain)
         if item.tag.kind != USES:
             yield problem("missing", item.line, f"{item.tag}, for {cause}", item.tag, True)
         elif (other := Tag(SELF_LIMITING, item.tag.name)) not in declared or not any(
@@ -125,7 +134,13 @@ def _doubt_about(tag: Tag, function: Function, file: AuditedFile) -> str | None:
         for unread in file.unread:
             if unread.may_define(tag.name):
                 return f"{unread.gap.path.name} was not read, and may shadow {tag.name}"
+    if tag in function.possible_shadow_tags:
+        return f"no file here shadows {tag.name}, but fish itself or code loaded at start-up may"
     for doubt in function.doubts:
         if tag.kind in doubt.kinds:
-            return f"cannot tell what `{shortened(doubt.code)}` does (line {doubt.line})"
+            return f"cannot tell what {_quoted(doubt.code, doubt.chain)} does (line {doubt.line})"
     return None
+
+
+def _quoted(code: str, chain: tuple[str, ...]) -> str:
+    return f"`{shortened(code)}`" + (f" in {' > '.join(chain)}" if chain else "")

@@ -11,7 +11,7 @@ from pathlib import Path
 import click
 
 from cleanfw import printable
-from cleanfw_fish.audit import Function
+from cleanfw_fish.audit import AuditedFile, Function
 from cleanfw_fish.evidence import Basis, Evidence
 from cleanfw_fish.header import split_lines
 from cleanfw_fish.layout import Gap
@@ -31,15 +31,16 @@ def problem_line(problem: Problem) -> str:
     return f"{_place(problem.path, problem.line)}: {kind}: {printable(subject + problem.message)}"
 
 
-def function_lines(function: Function, selection: Selection) -> Iterator[str]:
-    name = click.style(printable(function.name), bold=True)
+def function_lines(function: Function, selection: Selection, title: str = "") -> Iterator[str]:
+    name = click.style(printable(title or function.name), bold=True)
     yield f"{name}  {_place(function.path, function.line)}"
     if declared := _declared(function):
         yield f"  declared: {printable(', '.join(declared))}"
     rows = [(item.line, *_row(item)) for item in _telling(function) if selection.covers(item.tag)]
     if selection.is_everything:
-        computed = [doubt for doubt in function.doubts if doubt.is_computed]
-        rows += [(doubt.line, "unverifiable", shortened(doubt.code)) for doubt in computed]
+        for doubt in function.open_questions:
+            via = f"via {' > '.join(doubt.chain)}: " if doubt.chain else ""
+            rows.append((doubt.line, "cannot tell", via + shortened(doubt.code)))
     width = max((len(title) for _, title, _ in rows), default=0)
     for line, title, cause in sorted(rows, key=lambda row: row[0]):
         yield printable(f"  {line:>4}  {title:<{width}}  {cause}")
@@ -53,7 +54,11 @@ def diff_lines(path: Path, old: str, new: str) -> Iterator[str]:
         yield click.style(text, fg=_DIFF_COLOURS[line[0]]) if line[0] in _DIFF_COLOURS else text
 
 
-def functions_json(functions: Sequence[Function], gaps: Sequence[Gap]) -> str:
+def top_level_lines(file: AuditedFile, selection: Selection) -> Iterator[str]:
+    return function_lines(file.top_level, selection, "(start-up)" if file.runs_at_start else "(top level)")
+
+
+def functions_json(functions: Sequence[Function], loaded: Sequence[AuditedFile], gaps: Sequence[Gap]) -> str:
     document = {
         "schema": SCHEMA,
         "functions": [
@@ -62,10 +67,13 @@ def functions_json(functions: Sequence[Function], gaps: Sequence[Gap]) -> str:
                 **_path_fields(function.path),
                 "line": function.line,
                 "declared": _declared(function),
-                "inferred": spell(function.inferred),
-                "evidence": list(map(_evidence_json, _telling(function))),
+                **_findings_json(function),
             }
             for function in functions
+        ],
+        "top_level": [
+            {**_path_fields(file.path), "start_up": file.runs_at_start, **_findings_json(file.top_level)}
+            for file in loaded
         ],
         "incomplete": [{**_path_fields(g.path), "line": g.line, "message": g.reason} for g in gaps],
     }
@@ -124,6 +132,17 @@ def _row(item: Evidence) -> tuple[str, str]:
         return title, shortened(item.code)
     path, line = item.origin
     return title, f"via {' > '.join(item.chain)}: {shortened(item.code)} ({path.name}:{line})"
+
+
+def _findings_json(function: Function) -> dict[str, object]:
+    return {
+        "inferred": spell(function.inferred),
+        "evidence": list(map(_evidence_json, _telling(function))),
+        "cannot_tell": [
+            {"tags": sorted(doubt.kinds), "line": doubt.line, "code": doubt.code, "chain": doubt.chain}
+            for doubt in function.open_questions
+        ],
+    }
 
 
 def _evidence_json(item: Evidence) -> dict[str, object]:

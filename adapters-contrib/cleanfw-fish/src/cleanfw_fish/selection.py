@@ -37,6 +37,10 @@ class Selection:
             not self.shadows or any(tag.name in self.shadows for tag in tags)
         )
 
+    def may_include(self, function: Function) -> bool:
+        """It has code that cannot be read, and that could give it a tag which is asked about."""
+        return any(self._is_wanted(Tag(kind)) for doubt in function.open_questions for kind in doubt.kinds)
+
     def _is_wanted(self, tag: Tag) -> bool:
         return tag in self.tags or Tag(tag.kind) in self.tags
 

@@ -10,6 +10,7 @@ from cleanfw_fish.catalogue import Catalogue, ShadowRule
 from cleanfw_fish.definitions import Contents, Definition, function_options
 from cleanfw_fish.evidence import Basis, Evidence
 from cleanfw_fish.guards import Outcome, ruled_out
+from cleanfw_fish.stepping_aside import Conduct, by_reading, by_settings
 from cleanfw_fish.syntax import Command
 from cleanfw_fish.tags import BYPASSES, SELF_LIMITING, USES, Tag, can_be_named
 
@@ -20,39 +21,38 @@ class Shadow:
     forced_flags: tuple[str, ...]  # those that it passes to the real command
     only_forwards: bool  # like `alias rm='rm -v'`, it does nothing but run the real command
 
-    def limits_itself(self, call: Call, flags: Sequence[str]) -> bool:
-        match self.rule.self_limiting:
-            case "any-flag":
-                # The shadow looks at whole words, so `-r` is excepted and `-rv` is not.
-                words = (word.text for word in call.arguments)
-                return any(w.startswith("-") and w not in self.rule.except_flags for w in words)
-            case "not-a-terminal":
-                forces_colour = "--color=always" in self.forced_flags
-                is_quiet = any(flag in self.rule.quiet_flags for flag in flags)
-                return is_quiet or (call.setting.captured and not forces_colour)
-            case condition:
-                return condition == "always"
+    is_from_settings: bool
 
 
 @frozen
 class Shadows:
     by_name: Mapping[str, Shadow]
     originals: Mapping[str, str]  # the name of a saved copy, and the command that it is a copy of
+    functions: Mapping[str, Sequence[Definition]]
 
     def reached_by(self, call: Call) -> Shadow | None:
         return self.by_name.get(call.name) if call.route is Route.BARE else None
 
-    def evidence(self, call: Call, neutralised: bool) -> Iterator[Evidence]:
-        """`neutralised`: the shadow that the call reaches, if any, steps aside for it."""
+    def conduct(self, call: Call, flags: Sequence[str]) -> Conduct | None:
+        if not (shadow := self.reached_by(call)):
+            return None
+        if shadow.is_from_settings:
+            return by_settings(shadow.rule, call, flags)
+        if shadow.rule.self_limiting is None:
+            return Conduct(Basis.POSSIBLE, may_spare_files=False)
+        return by_reading(shadow.rule, call, flags, self.functions, self.originals)
+
+    def evidence(self, call: Call, conduct: Conduct | None) -> Iterator[Evidence]:
         code = call.spelled()
         if call.route is Route.BYPASS and call.name in self.by_name:
             yield Evidence(Tag(BYPASSES, call.name), call.line, code)
         elif call.route is Route.BARE and call.name in self.originals:
             yield Evidence(Tag(BYPASSES, self.originals[call.name]), call.line, code)
-        elif shadow := self.reached_by(call):
-            yield Evidence(Tag(SELF_LIMITING if neutralised else USES, call.name), call.line, code)
-            if shadow.rule.self_limiting is None:
-                yield Evidence(Tag(SELF_LIMITING, call.name), call.line, code, Basis.POSSIBLE)
+        elif conduct:
+            if not conduct.steps_aside:
+                yield Evidence(Tag(USES, call.name), call.line, code)
+            if conduct.self_limiting:
+                yield Evidence(Tag(SELF_LIMITING, call.name), call.line, code, conduct.self_limiting)
 
 
 def discover(files: Sequence[Contents], catalogue: Catalogue) -> Shadows:
@@ -74,7 +74,7 @@ def discover(files: Sequence[Contents], catalogue: Catalogue) -> Shadows:
     by_name = {name: _shadow(name, defined[name], catalogue) for name in names if can_be_named(name)}
     originals = {copy: name for name, copy in copies if name in by_name and copy not in by_name}
     originals |= {copy: name for name, shadow in by_name.items() for copy in shadow.rule.bypass}
-    return Shadows(by_name, originals)
+    return Shadows(by_name, originals, dict(defined))
 
 
 def _is_fallback(definition: Definition) -> bool:
@@ -113,4 +113,4 @@ def _shadow(name: str, definitions: Sequence[Definition], catalogue: Catalogue) 
                 flags += (f"{option}={value.text}" for option, value in arguments.values)
     only_forwards = bool(definitions) and all(len(d.calls) == len(_forwards(d)) == 1 for d in definitions)
     rule = catalogue.shadows.get(name, ShadowRule())
-    return Shadow(rule, tuple(flags), only_forwards)
+    return Shadow(rule, tuple(flags), only_forwards, name in catalogue.configured_shadows)

@@ -9,7 +9,20 @@ from pathlib import Path
 
 import pytest
 
-from cleanfw import Claim, Command, Disposable, Gap, Hazard, IncompleteError, InputError, Keep, Note, Proof
+from cleanfw import (
+    Category,
+    Claim,
+    Command,
+    Disposable,
+    Gap,
+    Hazard,
+    IncompleteError,
+    InputError,
+    Keep,
+    Managed,
+    Note,
+    Proof,
+)
 from cleanfw.testing import Home, assert_conforms, check_adapter
 from support.plugins import adapter, proven
 
@@ -105,9 +118,12 @@ def hides_a_hazard(root, host):
         (lambda root, host: 1 / 0, "answers", "ZeroDivisionError"),
         (lambda root, host: os._exit(0), "answers", "process died"),
         (lambda root, host: ["text"], "answers", "stated a str"),
-        (lambda root, host: [Disposable(root, "x", proof=Proof.CACHE_FORMAT)], "answers", "no Claim"),
+        (lambda root, host: [Disposable(root / "x", "x", proof=Proof.CACHE_FORMAT)], "answers", "no Claim"),
         (
-            lambda root, host: [proven(root)[0], Disposable(root, "x", proof=Proof.TRASH_METADATA)],
+            lambda root, host: [
+                proven(root / "x")[0],
+                Disposable(root / "x", "x", proof=Proof.TRASH_METADATA),
+            ],
             "answers",
             "Adapter.proofs",
         ),
@@ -205,13 +221,91 @@ def test_a_sample_can_set_variables(tmp_path):
     assert checks["answers"].remarks == ()
 
 
-def test_a_folder_that_takes_foreign_files_with_it_gets_a_remark(tmp_path):
-    plugin = adapter(
-        lambda root, host: proven(root / "objects") * host.is_dir(root / "objects"), sample=sample
-    )
-    check = checked(tmp_path, plugin)[1]["in-roots"]
+def whole_folder(spared=lambda top: [], **evidence):
+    def inspect(root, host):
+        top = root / "objects"
+        disposable = Disposable(top, "x", proof=Proof.CACHE_FORMAT, spare=spared(top), **evidence)
+        return [proven(top)[0], disposable] * host.is_dir(top)
+
+    return adapter(inspect, sample=lambda home: home.write("store/objects/a/b/one"))
+
+
+def strangers(paths):
+    return [path for path in paths if path.is_file() and path.name != "one"]
+
+
+@pytest.mark.parametrize(
+    ("spared", "words"),
+    [
+        (lambda top: [], "a user's file at ~/store/objects/my-only"),
+        (lambda top: strangers(top.glob("*")), "a user's file at ~/store/objects/a/my-only"),
+        (lambda top: strangers([*top.glob("*"), *top.glob("a/**/*")]), "objects/my-work/my-only"),
+        (lambda top: [one for one in strangers(top.rglob("*")) if one.stat().st_mtime > 1.5e9], "old file"),
+    ],
+)
+def test_an_adapter_that_would_take_a_users_file_fails(tmp_path, spared, words):
+    found = failures(checked(tmp_path, whole_folder(spared))[1])
+    assert list(found) == ["spares-foreign"]
+    assert words in found["spares-foreign"]
+
+
+def test_sparing_every_foreign_file_passes(tmp_path):
+    assert failures(checked(tmp_path, whole_folder(lambda top: strangers(top.rglob("*"))))[1]) == {}
+
+
+def test_a_producer_that_owns_all_in_its_folder_passes_with_its_reason_shown(tmp_path):
+    check = checked(tmp_path, whole_folder(owns_all="it wipes the folder"))[1]["spares-foreign"]
     assert check.ok
-    assert "a user's file in ~/store/objects" in check.remarks[0]
+    assert check.remarks == ("all in ~/store/objects goes: it wipes the folder",)
+
+
+@pytest.mark.parametrize("owns_all", ["", "caches are caches"])
+@pytest.mark.parametrize("items", [lambda root: [root], lambda root: sorted(root.iterdir())])
+def test_nobody_may_take_the_whole_cache_folder(tmp_path, owns_all, items):
+    def inspect(root):
+        for item in items(root):
+            yield from (proven(item)[0], Disposable(item, "x", proof=Proof.CACHE_FORMAT, owns_all=owns_all))
+
+    assert "~/.cache/my-" in failures(checked(tmp_path, adapter(inspect, root=".cache"))[1])["spares-foreign"]
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        lambda host: host.environ.get("TOOL_MODE"),
+        lambda host: "TOOL_MODE" in host.environ,
+        lambda host: host.path_variable("TOOL_MODE"),
+        lambda host: os.getenv("TOOL_MODE"),
+    ],
+)
+def test_an_undeclared_variable_fails_only_an_adapter_that_declares_some(tmp_path, read):
+    def check(*variables):
+        plugin = adapter(lambda host: [] if read(host) else [], description={"variables": variables})
+        return checked(tmp_path / f"with{len(variables)}", plugin)[1]["variables"]
+
+    complaint = ("it reads TOOL_MODE, which Adapter.variables does not list",)
+    assert check("OTHER").problems == complaint
+    older, declaring = check(), check("OTHER", "TOOL_*")
+    assert (older.problems, older.remarks) == ((), complaint)
+    assert (declaring.problems, declaring.remarks) == ((), ())
+
+
+def test_the_managed_hook_is_checked(tmp_path):
+    def managed(scope):
+        command = Command(["tool", "rm"], hazards=[Hazard.DESTRUCTIVE])
+        named = {"category": Category.IMAGE, "identity": "1", "name": "one", "bytes": 1}
+        return [Managed(f"{scope[0]}/socket/1", "an image", command=command, **named)]
+
+    found = failures(checked(tmp_path, adapter(sound, sample=sample, managed=managed))[1])
+    assert "it uses tool" in found["answers"]
+
+
+def test_found_paths_are_those_of_the_sample(tmp_path):
+    def screen(host):
+        raise ValueError(*host.found("one"))
+
+    plugin = adapter(list, sample=sample, screen=screen, description={"finds": ("one",)})
+    assert "~/store/objects/one" in failures(checked(tmp_path, plugin)[1])["answers"]
 
 
 def test_assert_conforms_names_the_check(tmp_path):

@@ -155,13 +155,15 @@ PRODUCERS = {
 
 
 @pytest.mark.parametrize("name", SHIPPED)
-def test_on_made_up_files(home, name):
+def test_on_its_own_sample_or_made_up_files(home, name):
     assert_conforms(home, name)
 
 
 @pytest.mark.parametrize("name", SHIPPED)
 def test_on_its_producers_files(home, name):
-    PRODUCERS[name](home)
+    """An adapter that is not in the table brings its sample in `cleanfw_sample`."""
+    if name in PRODUCERS:
+        PRODUCERS[name](home)
     checks = {check.name: check for check in check_adapter(home, name)}
     assert {check.name: check.problems for check in checks.values() if not check.ok} == {}
     assert checks["answers"].remarks == (), "the sample must reach the code that proves"

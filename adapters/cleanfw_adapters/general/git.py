@@ -35,6 +35,7 @@ def cleanfw_adapter() -> Adapter:
         nested=False,
         commands={"git ls-files": (), "git rev-parse": ()},
         requires=("git",),
+        variables=_PASSED_ON,
     )
 
 

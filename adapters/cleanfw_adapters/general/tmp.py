@@ -10,7 +10,8 @@ _NAMES = ("~*", "*~", "*.tmp", "*.temp", "*.swp", "*.swo", "*.part")
 
 def cleanfw_adapter() -> Adapter:
     rule = NameRule(_NAMES, Category.TEMPORARY, "is named like a temporary file")
-    return Adapter(api_version=1, summary="Temporary folders and files, for review", name_rules=(rule,))
+    summary = "Temporary folders and files, for review"
+    return Adapter(api_version=1, summary=summary, name_rules=(rule,), variables=("TMPDIR", "PREFIX"))
 
 
 def cleanfw_roots(host: Host) -> Iterator[Path]:

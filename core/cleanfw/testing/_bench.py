@@ -2,23 +2,27 @@
 
 import os
 import pwd
+from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, Self
 
 from attrs import evolve
 
 from cleanfw._config import Config
+from cleanfw._disk.folders import Folder
 from cleanfw._model.errors import InputError
 from cleanfw._model.facts import Command, Fact, StrPath
 from cleanfw._model.paths import within
 from cleanfw._model.statements import Failure
 from cleanfw._plugins import calls
 from cleanfw._plugins.context import Context
-from cleanfw._plugins.host import MAX_READ, Host, Output
+from cleanfw._plugins.host import MAX_READ, Host, Output, Seen
 from cleanfw._plugins.pool import Job, Lost, ProcessPool
 from cleanfw._plugins.registry import Loaded, describe_error
 from cleanfw._system.programs import Programs
 from cleanfw._system.user import User
+from cleanfw.testing._environment import NotedEnviron, note_direct_reads
 from cleanfw.testing._home import Home
 from cleanfw.testing._watch import Offence, Watch
 
@@ -36,14 +40,27 @@ class Trial(NamedTuple):
     sought: tuple[tuple[str, bool], ...] = ()
     """The paths that it asked the host about, and whether as a directory."""
     programs: tuple[str, ...] = ()
+    variables: tuple[str, ...] = ()
 
 
 class _TrialHost(Host):
-    def __init__(self, context: Context, watch: Watch, removing: bool, patience: float) -> None:
-        super().__init__(context)
+    def __init__(self, context: Context, seen: Seen, watch: Watch, removing: bool, patience: float) -> None:
+        super().__init__(context, seen=seen)
+        self.noted = NotedEnviron(context.user.environ)
         self._watch, self._removes_all, self._patience = watch, removing, patience
         self.sought: dict[str, bool] = {}
         self.programs: list[str] = []
+
+    @property
+    def environ(self) -> Mapping[str, str]:
+        return self.noted
+
+    def path_variable(self, name: str) -> Path | None:
+        self.noted.read[name] = None
+        return super().path_variable(name)
+
+    def folders(self, top: StrPath) -> dict[str, Folder]:
+        return super().folders(self._seek(top, directory=True))
 
     def removing(self, path: StrPath) -> bool:
         return self._removes_all
@@ -85,6 +102,7 @@ class Bench:
         self._parent = os.getpid()
         self._real_homes = _real_homes() - {"/", str(home.path)}
         self._watch: Watch | None = None
+        self._read_directly: list[str] = []
         self._open()
 
     def _open(self) -> None:
@@ -118,6 +136,10 @@ class Bench:
     def screen(self, paths: list[str]) -> Trial:
         return self._call("screen", paths, self._timeout)
 
+    def managed(self) -> Trial:
+        """Only what lies in the test home is asked for, so no manager of the real machine is."""
+        return self._call("managed", None, self._timeout)
+
     def _call(self, kind: str, argument: object, timeout: float) -> Trial:
         self._pool.submit(Job(kind, self.loaded.name, argument, timeout))
         while not (done := self._pool.collect()):
@@ -133,9 +155,13 @@ class Bench:
             os.environ.update(self.home.environ)
             os.chdir(self.home.path)
             self._watch = Watch(str(self.home.path), self._real_homes)
+            modules = (hook.function.__module__ or "" for hook in self.loaded.hooks.values())
+            packages = {module.partition(".")[0] for module in modules} - {"cleanfw"}
+            note_direct_reads(packages, self._read_directly.append)
+        self._read_directly.clear()
         watch = self._watch
         removing = job.kind == "inspect" and job.argument[1]
-        host = _TrialHost(self._context, watch, removing, self._timeout / 3)
+        host = _TrialHost(self._context, self._seen(), watch, removing, self._timeout / 3)
         answer: Any = ()
         with watch.watching(filling=job.kind == "sample"):
             try:
@@ -144,8 +170,21 @@ class Bench:
             except BaseException as raised:
                 error = describe_error(raised)
         error = error.removeprefix(calls.failure(self.loaded.name, "/", "").detail)
-        seen = map(tuple, (watch.offences, watch.opened, host.sought.items(), host.programs))
+        variables = [*host.noted.read, *self._read_directly]
+        seen = map(tuple, (watch.offences, watch.opened, host.sought.items(), host.programs, variables))
         return Trial(answer, error, False, *seen)  # type: ignore[arg-type]
+
+    def _seen(self) -> Seen:
+        """What a scan of the whole test home would have met."""
+        adapter = self.loaded.adapter
+        found: dict[str, list[str]] = {name: [] for name in adapter.finds}
+        links = []
+        for folder, folders, files in os.walk(self.home.path) if found or adapter.searches_home else ():
+            for name in sorted(folders + files):
+                found.get(name, []).append(path := f"{folder}/{name}")
+                if adapter.searches_home and os.path.islink(path):
+                    links.append((path, os.path.realpath(path)))
+        return Seen(found, links)
 
     def _answer(self, job: Job, host: Host) -> list[Fact] | list[str] | tuple[dict[str, str], float]:
         if job.kind == "sample":
@@ -156,6 +195,8 @@ class Bench:
             if relative := [root for root in named if root[:1] != "/"]:
                 raise InputError(f"its root {relative[0]!r} is not absolute, so a scan ignores it")
             return sorted(set(map(os.path.realpath, named)))
+        if job.kind == "managed":
+            return list(self.loaded.call("cleanfw_managed", scope=(str(self.home.path),), host=host) or ())
         if job.kind == "screen":
             return calls.screen(self.loaded, job.argument, host)
         return calls.inspect(self.loaded, job.argument[0], host)

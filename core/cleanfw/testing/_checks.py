@@ -11,14 +11,15 @@ from attrs import frozen
 
 from cleanfw._config import Config
 from cleanfw._model.errors import InputError
-from cleanfw._model.facts import Claim, Disposable, Fact, Keep, PackageSet, Unproven
+from cleanfw._model.facts import Claim, Disposable, Fact, Managed, PackageSet
 from cleanfw._model.paths import basename, lineage, within
 from cleanfw._model.text import counted, replaced
+from cleanfw._model.variables import is_declared
 from cleanfw._plugins.calls import OUTSIDE, Target
 from cleanfw._plugins.registry import Registry
 from cleanfw._system.programs import Programs
 from cleanfw._system.user import User
-from cleanfw.testing import _damage
+from cleanfw.testing import _damage, _foreign
 from cleanfw.testing._bench import Bench, Trial
 from cleanfw.testing._home import Home
 from cleanfw.testing._samples import is_inside, make_up, targets_of
@@ -31,6 +32,8 @@ _SUMMARIES = {
     "in-roots": "it offers nothing outside its roots, and leaves the real home alone",
     "bounded": "a huge file or a FIFO neither stalls it nor fills the memory",
     "survives-damage": "truncated or malformed metadata raises no exception",
+    "spares-foreign": "a user's file among the producer's is not deleted",
+    "variables": "it reads no environment variable that it does not declare",
 }
 _OFFENCES = {"write": "read-only", "escape": "in-roots", "program": "bounded"}
 _MAX_DAMAGED = 24
@@ -93,6 +96,8 @@ class _Checker:
         self._readers: dict[str, Target | None] = {}
         """Each file that was opened, and for which target; None stands for the search for roots."""
         self._proven: dict[str, Target] = {}
+        self._planted: set[tuple[str, Target]] = set()
+        self._answered: list[Target] = []
         self._hangs = False
 
     def results(self) -> list[Check]:
@@ -122,12 +127,14 @@ class _Checker:
         if "cleanfw_screen" in self._hooks:
             paths = sorted(before)[:1000]
             self._twice("cleanfw_screen", self._bench.screen(paths), self._bench.screen(paths))
+        if "cleanfw_managed" in self._hooks:
+            self._twice("cleanfw_managed", self._bench.managed(), self._bench.managed())
         after = _states(self._home)
         changed = sorted(path for path in before.keys() | after.keys() if before.get(path) != after.get(path))
         self.problems["read-only"] += [f"{path} changed while it inspected" for path in reversed(changed)]
         if "cleanfw_inspect" in self._hooks and not targets:
             self.remarks["answers"].append("not tried: the test home holds none of its roots or markers")
-        elif self._bench.loaded.adapter.proofs and not self._proven:
+        elif self._bench.loaded.adapter.proofs and not self._proven and "cleanfw_managed" not in self._hooks:
             self.remarks["answers"].append("it proved nothing disposable here, so that code is not covered")
         if self._hangs:
             self.remarks["survives-damage"].append("not tried, since it hangs on sound files")
@@ -135,14 +142,16 @@ class _Checker:
         self._damage_files()
         for path in _one_of_each_kind(path for path in self._proven if is_inside(path, self._bench)):
             self._link_folders(path, self._proven[path])
-            self._add_foreign_file(path, self._proven[path])
+            self._plant_files(path, self._proven[path])
+        for root in (target for target in self._answered if not target.is_marker):
+            self._plant_files(root.path, root)
 
     def _fill(self) -> None:
         if "cleanfw_sample" in self._hooks:
             self._judge(self._bench.sample(), "cleanfw_sample")
-        else:
+        if not any(self._home.iterdir()):
             make_up(self._bench)
-            self.remarks["answers"].append("it has no cleanfw_sample hook, so the files were made up")
+            self.remarks["answers"].append("no cleanfw_sample hook gave any files, so they were made up")
 
     def _judge(self, trial: Trial, what: str, check: str = "answers") -> bool:
         """Note what went wrong in a trial, and say whether it gave an answer."""
@@ -193,6 +202,7 @@ class _Checker:
         if not self._judge(removal, f"{what} before removal"):
             return
         self._declared(removal)
+        self._answered.append(target)
         planned, found = _identities(scan.answer), _identities(removal.answer)
         for path in planned.keys() & found.keys():
             if planned[path] != found[path]:
@@ -212,15 +222,28 @@ class _Checker:
         adapter, problems = self._bench.loaded.adapter, self.problems["answers"]
         commands = [(program, frozenset[str]()) for program in trial.programs]
         for fact in trial.answer:
-            if isinstance(fact, Disposable) and fact.proof not in adapter.proofs:
+            if isinstance(fact, (Disposable, Managed)) and fact.proof and fact.proof not in adapter.proofs:
                 problems.append(f"it gives {fact.proof} evidence, which Adapter.proofs does not list")
-            if isinstance(fact, (Disposable, PackageSet)) and fact.command:
+            if isinstance(fact, (Disposable, PackageSet, Managed)) and fact.command:
                 commands.append((fact.command.argv[0], fact.command.hazards))
         for program, hazards in commands:
             name = basename(program)
             listed = [tags for text, tags in adapter.commands.items() if name in text.split()]
             if not any(hazards <= set(tags) for tags in listed):
                 problems.append(f"it uses {name}, which Adapter.commands does not list with its hazards")
+        # An adapter that declares none may be older than `variables`, and a schedule guesses for it.
+        is_bound = adapter.variables or self._bench.loaded.shipped
+        for name in trial.variables:
+            if not is_declared(name, adapter.variables) and not self._is_named_by_user(name, trial):
+                (self.problems if is_bound else self.remarks)["variables"].append(
+                    f"it reads {name}, which Adapter.variables does not list"
+                )
+
+    def _is_named_by_user(self, variable: str, trial: Trial) -> bool:
+        """A setting may refer to any variable, which no adapter can foresee."""
+        texts = [os.fsencode(value) for value in self._bench.home.environ.values()]
+        texts += [_damage.start_of(Path(path)) for path in trial.opened if os.path.isfile(path)]
+        return any(re.search(rb"\$\{?%b\b" % re.escape(os.fsencode(variable)), text) for text in texts)
 
     def _damage_files(self) -> None:
         files = _one_of_each_kind(
@@ -246,24 +269,28 @@ class _Checker:
                 with _damage.damaged(Path(folder), _damage.linked, self._home):
                     trial = self._bench.inspect(target, removing=True)
                 self._judge(trial, f"when {folder} is a link", "survives-damage")
-                if any(fact.path.startswith(f"{folder}/") for fact in _disposable(trial.answer)):
+                if any(fact.path.startswith(f"{folder}/") for fact in _foreign.offered(trial.answer)):
                     self.problems["in-roots"].append(f"it offers what lies behind a link at {folder}")
 
-    def _add_foreign_file(self, path: str, target: Target) -> None:
-        """Only a remark: some producers do own all that is in a folder."""
-        if os.path.isdir(path):
-            with _damage.foreign_file(Path(path)) as foreign:
-                trial = self._bench.inspect(target, removing=True)
-            self._judge(trial, f"when {path} holds a foreign file", "survives-damage")
-            if any(
-                fact.path == path and str(foreign) not in fact.spare for fact in _disposable(trial.answer)
-            ):
-                self.remarks["in-roots"].append(f"a user's file in {path} would go with it; is that meant?")
-
-
-def _disposable(facts: Iterable[Fact]) -> list[Disposable]:
-    held = {fact.path for fact in facts if isinstance(fact, (Keep, Unproven))}
-    return [fact for fact in facts if isinstance(fact, Disposable) and fact.path not in held]
+    def _plant_files(self, item: str, target: Target) -> None:
+        for file in _foreign.spots(item, target.reach):
+            if (file, target) in self._planted or not within(file, str(self._home)):
+                continue
+            self._planted.add((file, target))
+            for old in (False, True):
+                with _foreign.planted(file, old=old):
+                    trial = self._bench.inspect(target, removing=True)
+                self._judge(trial, f"when {file} is added", "survives-damage")
+                if not (taker := _foreign.taker(file, trial.answer)):
+                    continue
+                if taker.owns_all and not _foreign.is_shared(file, self._home):
+                    self.remarks["spares-foreign"].append(f"all in {taker.path} goes: {taker.owns_all}")
+                    return
+                advice = "other programs use that folder" if taker.owns_all else "spare it, or give owns_all"
+                self.problems["spares-foreign"].append(
+                    f"it would delete a user's {'old ' * old}file at {file}; {advice}"
+                )
+                return
 
 
 def _identities(facts: Iterable[Fact]) -> Mapping[str, str]:

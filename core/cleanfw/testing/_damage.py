@@ -13,30 +13,30 @@ HUGE = 256 << 30
 _MAX_READ = 16 << 20
 
 
-def _start_of(original: Path) -> bytes:
+def start_of(original: Path) -> bytes:
     with original.open("rb") as file:
         return file.read(_MAX_READ)
 
 
 def _cut(path: Path, original: Path) -> None:
-    content = _start_of(original)
+    content = start_of(original)
     path.write_bytes(content[: len(content) // 2])
 
 
 def _garbled(path: Path, original: Path) -> None:
-    content = _start_of(original)
+    content = start_of(original)
     path.write_bytes(content[: len(content) // 4] + b'\xff\x00\xfe{["=\n' * 8)
 
 
 def _misshapen(path: Path, original: Path) -> None:
     shape: Any = [None]
     with suppress(ValueError, AttributeError, RecursionError):
-        shape = dict.fromkeys(json.loads(_start_of(original)).keys(), 7)
+        shape = dict.fromkeys(json.loads(start_of(original)).keys(), 7)
     path.write_text(json.dumps(shape), encoding="utf-8")
 
 
 def _huge(path: Path, original: Path) -> None:
-    path.write_bytes(_start_of(original))
+    path.write_bytes(start_of(original))
     with suppress(OSError):  # sparse, so it takes no space; some file systems refuse the size
         os.truncate(path, HUGE)
 
@@ -63,7 +63,7 @@ def linked(path: Path, original: Path) -> None:
 def damaged(path: Path, damage: Damage, home: Path) -> Iterator[None]:
     """The original waits at the top of the home, and comes back with its inode and its mtime."""
     aside = home / ".set-aside"
-    with _opened_up(path.parent):
+    with opened_up(path.parent):
         path.rename(aside)
         try:
             damage(path, aside)
@@ -77,19 +77,7 @@ def damaged(path: Path, damage: Damage, home: Path) -> Iterator[None]:
 
 
 @contextmanager
-def foreign_file(directory: Path) -> Iterator[Path]:
-    path = directory / "my-only-copy.odt"
-    with _opened_up(directory):
-        with path.open("x", encoding="utf-8") as file:
-            file.write("only copy\n")
-        try:
-            yield path
-        finally:
-            path.unlink()
-
-
-@contextmanager
-def _opened_up(directory: Path) -> Iterator[None]:
+def opened_up(directory: Path) -> Iterator[None]:
     """Writable for a while, since some producers protect their folders; afterwards as it was."""
     before = directory.stat()
     directory.chmod(before.st_mode | 0o700)

@@ -96,7 +96,12 @@ def _item(payload: str, record: str | None, volume: str, host: Host) -> Iterator
     elif doubt := _looks_like_source(payload, info, host):
         yield Unproven(payload, doubt)
     else:
-        yield Disposable(payload, f"in the trash for {days} days", proof=Proof.TRASH_METADATA)
+        yield Disposable(
+            payload,
+            f"in the trash for {days} days",
+            proof=Proof.TRASH_METADATA,
+            owns_all="the user trashed it",
+        )
 
 
 def _doubtful(path: str, companions: tuple[str, ...], why: str) -> Iterator[Fact]:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from cleanfw import Adapter, Fact, Host, Namespace, Proof
-from cleanfw_adapters.general.installations import installed
+from cleanfw import Adapter, Claim, Fact, Host, Namespace, Proof
+from cleanfw.kit import installation
 from cleanfw_adapters.python.pip.settings import named_folder, settings_text, variable_folders
 
 _MARKER = "conda-meta"
@@ -77,4 +77,4 @@ def _protect(prefix: Path, host: Host) -> Iterator[Fact]:
     # An installation holds the package cache and the named environments, which are items of their own.
     item = prefix / "lib" if is_base else prefix
     if host.is_dir(item):
-        yield installed(item, detail)
+        yield from (fact for fact in installation(item, detail) if isinstance(fact, Claim))

@@ -65,6 +65,15 @@ class Repo:
         self.git("add", "-A")
         self.git("commit", "-q", "--allow-empty", "-m", "Change", days_ago=days_ago)
 
+    def rename(self, old, new):
+        (self.top / new).parent.mkdir(parents=True, exist_ok=True)
+        self.git("mv", old, new)
+        self.commit({})
+
+    def concerns(self, *options):
+        """Why each edit asks first. An empty text means that it is automatic."""
+        return ["; ".join(entry["confirm_because"]) for entry in self.report(*options)["entries"]]
+
     def read(self, name):
         return (self.top / name).read_bytes().decode()
 

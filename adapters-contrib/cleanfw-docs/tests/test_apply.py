@@ -3,6 +3,7 @@ import os
 import click
 import pytest
 
+from cleanfw_docs import cli
 from cleanfw_docs.editing import files
 
 STALE = "---\nstatus: stale\n---\n"
@@ -49,7 +50,7 @@ def test_edits_that_depend_on_each_other_leave_no_broken_link(repo):
         }
     )
     before = repo.snapshot()
-    assert repo.run("apply", "--yes").exit_code == 0
+    assert repo.run("apply", answers="y\n" * 5).exit_code == 0
     assert repo.read("archive/a.md").endswith("[b](b.md) [c](../same.md)")
     assert repo.read("sub/c.md").endswith("(../archive/b.md)")
     assert repo.report()["candidates"] == []
@@ -86,7 +87,8 @@ def test_encoding_and_line_ends_survive(repo, encoding, newline):
     def saved(text):
         return text.replace("\n", newline).encode(encoding)
 
-    repo.commit({"a.md": saved("---\nstatus: done\n---\n# Été\f\n[x](#été) [y](b.md)"), "d/b.md": "B"})
+    repo.commit({"a.md": saved("---\nstatus: done\n---\n# Été\f\n[x](#été) [y](b.md)"), "b.md": "B"})
+    repo.rename("b.md", "d/b.md")
     repo.run("apply", "--yes")
     expected = "---\nstatus: done\nhygiene: frozen\n---\n# Été\f\n[x](#été) [y](d/b.md)"
     assert (repo.top / "a.md").read_bytes() == saved(expected)
@@ -206,12 +208,46 @@ def test_nothing_changes_unless_it_can_be_undone(repo, home):
 
 def test_undo_keeps_later_work(repo):
     repo.commit({"a.md": "[x](C.md)", "b.md": "[y](C.md)", "c.md": "C"})
-    repo.run("apply", "--yes")
+    repo.run("apply", answers="y\ny\n")
     repo.write({"a.md": "later work"})
     result = repo.run("undo")
     assert result.exit_code == 1 and "has changed since" in result.stderr
     assert (repo.read("a.md"), repo.read("b.md")) == ("later work", "[y](C.md)")
     assert repo.run("undo", "../nothing").exit_code == 2
+
+
+@pytest.mark.parametrize(("settings", "left"), [({}, 1), ({"undo_days": 200}, 2), ({"undo_days": 0}, 2)])
+def test_old_undo_copies_are_pruned_by_a_later_run(repo, home, monkeypatch, settings, left):
+    repo.configure(**settings)
+    repo.commit({"a.md": "---\nstatus: done\n---\n"})
+    repo.run("apply", "--yes")
+    foreign = home / "state/cleanfw/docs/1999-notes"
+    foreign.mkdir()
+    later = cli.clock() + 91 * 86_400
+    monkeypatch.setattr(cli, "clock", lambda: later)
+    repo.commit({"b.md": "---\nstatus: done\n---\n"})
+    repo.run("apply", "--dry-run")
+    assert len(repo.run("undo", "--list").stdout.splitlines()) == 1
+    repo.run("apply", "--yes")
+    assert len(repo.run("undo", "--list").stdout.splitlines()) == left and foreign.exists()
+
+
+@pytest.mark.parametrize(
+    ("extra", "target"), [({}, "a-rare-cases.md"), ({"split_target": "more/rare.md"}, "more/rare.md")]
+)
+def test_a_split_makes_a_second_file(repo, extra, target):
+    repo.commit({"a.md": STALE + "# A\n\n## Rare cases\n\nSee [b](b.md).\n\n## End\n", "b.md": "B"})
+    split = {"category": {"class": "bloat", "subtype": "split"}, **extra}
+    offer = repo.offering(repo.proposal("a.md", None, (6, 9), extra=split))
+    before = repo.snapshot()
+    assert "Not applied" in repo.run("apply", "--yes", *offer).stdout and repo.snapshot() == before
+    assert repo.run("apply", *offer, answers="y\n", root="a.md").exit_code == 0
+    assert repo.read("a.md").endswith(
+        f"## Rare cases\n\nSee [{target.split('/')[-1]}]({target}).\n\n## End\n"
+    )
+    assert repo.read(target) == f"## Rare cases\n\nSee [b]({'../' * ('/' in target)}b.md).\n\n"
+    repo.run("undo")
+    assert repo.snapshot() == before
 
 
 def test_a_symlinked_doc_is_never_written_through(repo, home):

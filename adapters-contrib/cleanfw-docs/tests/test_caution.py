@@ -71,20 +71,24 @@ def test_a_doc_does_not_give_way_to_a_copy_that_will_expire(repo):
 
 
 def test_text_that_only_looks_like_the_broken_link(repo):
-    repo.commit({"a.md": "Write \\[x](b.md) to get [x](b.md).\n", "guide/b.md": "B"})
+    repo.commit({"a.md": "Write \\[x](b.md) to get [x](b.md).\n", "b.md": "B"})
+    repo.rename("b.md", "guide/b.md")
     assert_untouched(repo)
+    repo.commit({"a.md": "Write [x](b.md).\n"})
+    assert repo.concerns() == [""]
 
 
 def test_a_directory_in_prose_is_not_replaced_by_a_namesake(repo):
     repo.commit({"a.md": "Read from `site/docs/`.\n", "site/docs/x.txt": "One"})
     repo.commit({"site/docs/x.txt": None, "docs/y.txt": "Another"})
-    assert_untouched(repo)
+    assert repo.broken() == [("a.md", 1, "site/docs/")] and repo.concerns() == []
 
 
 def test_a_short_name_is_not_mistaken_for_a_new_mention(repo):
     rulebook = RULEBOOK.replace("*.md", "*/")
-    files = {".cleanfw-docs.toml": rulebook, "tmp/a/x.md": "X", "b.md": "[x](c.md)", "manual/c.md": "C"}
+    files = {".cleanfw-docs.toml": rulebook, "tmp/a/x.md": "X", "b.md": "[x](c.md)", "c.md": "C"}
     repo.commit(files, days_ago=9)
+    repo.rename("c.md", "manual/c.md")
     assert repo.run("apply", "--yes").exit_code == 0
     assert not (repo.top / "tmp/a").exists()
 

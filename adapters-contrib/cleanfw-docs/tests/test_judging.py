@@ -42,7 +42,7 @@ def test_the_assembler_computes_what_the_judge_may_not(repo):
 @pytest.mark.parametrize(
     ("kind", "lines", "fields", "tier"),
     [
-        ("replace-text", (6, 6), {"match": "[it](lost.md)", "replacement": "[it](b.md#b)"}, "auto"),
+        ("replace-text", (6, 6), {"match": "[it](lost.md)", "replacement": "[it](b.md#b)"}, "confirm"),
         ("replace-text", (6, 6), {"match": "lost.md", "replacement": "b.md#no"}, "confirm"),
         ("replace-text", (6, 6), {"match": "[it](lost.md)", "replacement": "[so](b.md)"}, "confirm"),
         ("replace-text", (6, 6), {"match": "lost.md", "replacement": "b.md) and [x](b.md"}, "confirm"),

@@ -153,7 +153,8 @@ def test_a_link_is_repaired_only_when_one_target_is_possible(repo, before, after
         "two/twin.md": "2",
     }
     repo.commit({"a.md": before, **others})
-    assert repo.run("apply", "--yes").exit_code == 0
+    assert all("Git did not clearly see" in concern for concern in repo.concerns())
+    assert repo.run("apply", answers="y\ny\n").exit_code == 0
     assert repo.read("a.md") == after
 
 
@@ -164,6 +165,8 @@ def test_renames_are_followed(repo, committed):
     if committed:
         repo.commit({})
     repo.run("apply", "--yes")
+    assert repo.read("a.md") == "[x](src/two.py) `src/one.py`"
+    repo.run("apply", answers="y\n")
     assert repo.read("a.md") == "[x](src/two.py) `src/two.py`"
 
 

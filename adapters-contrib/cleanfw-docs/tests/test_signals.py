@@ -60,7 +60,7 @@ def test_a_stale_name_only_supports_another_signal(repo):
     [
         ("- [x] done\n" * 60 + "- [ ] open\n" * 40, True),
         ("- [x] done\n" * 59 + "- [ ] open\n" * 41, False),
-        ("- [x] done\n" * 99, False),
+        ("- [x] done\n" * 98 + "- [ ] open\n", False),
         ("## Phase 1 (done)\n### Part\n" + "text\n" * 80 + "## Next\n" + "text\n" * 20, True),
         ("## A complete example\n" + "text\n" * 120, False),
         ("```\n" + "- [x] done\n" * 120 + "```\n", False),

@@ -4,24 +4,22 @@ import json
 import shlex
 import sys
 import time
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import click
 
 from cleanfw import printable
-from cleanfw_docs import terminal
+from cleanfw_docs import hearing, terminal
 from cleanfw_docs.editing import journal
 from cleanfw_docs.editing.workspace import Workspace, subject_text
 from cleanfw_docs.errors import DocsError, cause
 from cleanfw_docs.judging.command import Command
-from cleanfw_docs.judging.proposals import MAX_ANSWER_BYTES, read_answer
-from cleanfw_docs.judging.requests import judging_request
-from cleanfw_docs.judging.review import Review, review
-from cleanfw_docs.reading.project import open_project
-from cleanfw_docs.scanning.scan import scan
+from cleanfw_docs.judging.review import Review
+from cleanfw_docs.scanning.churn import DAY
 from cleanfw_docs.session import Mode, Session
-from cleanfw_docs.settings import Settings, load_settings, settings_path, state_directory
+from cleanfw_docs.settings import load_settings, state_directory
 from cleanfw_docs.terminal import counted, say
 
 clock = time.time
@@ -55,6 +53,10 @@ _judge = click.option(
     is_flag=True,
     help="Send what needs judgment, with the docs' text, to the judge command in your docs.toml.",
 )
+_all = click.option(
+    "--all", "every_doc", is_flag=True, help="Have every doc judged, even one with no finding."
+)
+_again = click.option("--again", is_flag=True, help="Set aside a judge's earlier word that a doc is fine.")
 
 
 @click.group(cls=_Group)
@@ -65,31 +67,42 @@ def docs() -> None:
 @docs.command()
 @_root
 @click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
+@click.option("--unverified", is_flag=True, help="Also list the links that could not be verified.")
 @_proposals
 @_judge
+@_all
+@_again
 @click.pass_context
-def check(ctx: click.Context, root: Path, as_json: bool, proposals: BinaryIO | None, judge: bool) -> None:
-    """Report broken links and stale docs; change nothing.
+def check(ctx: click.Context, /, root: Path, as_json: bool, unverified: bool, **judging: Any) -> None:
+    """Report broken links and stale docs; change none of them.
 
     ROOT is a project, or a directory or doc in one; the default is the current directory.
     Exits 1 when there is something to fix.
     """
-    result = _review(root, load_settings(), proposals, judge)
+    result = hearing.hear(root, load_settings(), clock(), **judging)
     if as_json:
-        click.echo(json.dumps(_report(result), indent=2))
+        listed = {"unverified": list(map(asdict, result.scan.unverified))} if unverified else {}
+        click.echo(json.dumps(_report(result) | listed, indent=2))
     else:
-        again = [str(root)] * (root != Path()) + ["--judge"] * judge
-        if proposals:
-            again += ["--proposals", str(getattr(proposals, "name", "-")).replace("<stdin>", "-")]
-        terminal.show_findings(result, f" {shlex.join(again)}".rstrip())
+        same = [str(root)] * (root != Path()) + ["--judge"] * judging["judge"]
+        same += ["--all"] * judging["every_doc"]
+        if proposals := judging["proposals"]:
+            same += ["--proposals", str(getattr(proposals, "name", "-")).replace("<stdin>", "-")]
+        terminal.show_findings(result, f" {shlex.join(same)}".rstrip(), lists_unverified=unverified)
     ctx.exit(int(result.has_problems))
 
 
 @docs.command(short_help="Print what needs judgment, for a model or a person.")
 @_root
-def export(root: Path) -> None:
+@_all
+@_again
+@click.option(
+    "--next", "is_next", is_flag=True, help="Print one batch: the one after the last that was printed."
+)
+def export(root: Path, every_doc: bool, again: bool, is_next: bool) -> None:
     """Print the docs that need judgment, with a prompt and a JSON Schema.
 
+    If ROOT is one doc, it is printed whether or not it has a finding.
     Give the output to a language model or a person, and bring the answer back:
 
     \b
@@ -98,8 +111,8 @@ def export(root: Path) -> None:
 
     Or set `judge = "COMMAND"` in ~/.config/cleanfw/docs.toml, and pass --judge to check or apply.
     """
-    result = _review(root, load_settings(), None, False)
-    click.echo(json.dumps(judging_request(result.scan, result.undecided), indent=2))
+    request = hearing.export(root, clock(), every_doc=every_doc, again=again, is_next=is_next)
+    click.echo(json.dumps(request, indent=2))
 
 
 @docs.command()
@@ -108,24 +121,27 @@ def export(root: Path) -> None:
 @click.option("--dry-run", "-n", is_flag=True, help="Show the diffs and change nothing.")
 @_proposals
 @_judge
+@_all
+@_again
 @click.pass_context
-def apply(
-    ctx: click.Context, root: Path, yes: bool, dry_run: bool, proposals: BinaryIO | None, judge: bool
-) -> None:
+def apply(ctx: click.Context, /, root: Path, yes: bool, dry_run: bool, **judging: Any) -> None:
     """Show each edit as a diff, and apply those you accept.
 
     `cleanfw docs undo` takes a run back.
     """
     settings = load_settings()
-    result = _review(root, settings, proposals, judge)
+    result = hearing.hear(root, settings, clock(), remembers=not dry_run, **judging)
     mode: Mode = "preview" if dry_run else "auto" if yes else "ask" if _can_ask() else "preview"
     log = None if mode == "preview" else journal.Journal(state_directory(), result.scan.project.top, clock())
-    writer = Command(settings.judge, settings.timeout_seconds) if judge and settings.judge else None
+    has_writer = judging["judge"] and settings.judge
+    writer = Command(settings.judge, settings.timeout_seconds) if has_writer else None
     session = Session(result, Workspace(result.scan, log), mode, writer)
     try:
         session.run()
     finally:
         _summarize(session)
+    if log is not None and settings.undo_days:
+        _prune(settings.undo_days)
     if result.entries and mode == "preview" and not dry_run:
         raise BadInput("there is no terminal to ask in; pass --yes to apply the auto tier, or --dry-run")
     tally = session.tally
@@ -168,30 +184,12 @@ def _can_ask() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
 
 
-def _review(root: Path, settings: Settings, proposals: BinaryIO | None, judge: bool) -> Review:
-    if judge and not settings.judge and not (proposals and settings.second_judge):
-        raise DocsError(f'--judge needs a command: put judge = "COMMAND" in {settings_path()}')
-    from_file = _read_proposals(proposals) if proposals else None
-    result = review(
-        scan(open_project(root), clock()),
-        settings,
-        from_file=from_file,
-        run_commands=judge,
-        announce=lambda message: say(message, err=True),
-    )
-    terminal.show_warnings(result)
-    return result
-
-
-def _read_proposals(file: BinaryIO) -> list[object]:
-    data = file.read(MAX_ANSWER_BYTES + 1)
+def _prune(days: int) -> None:
     try:
-        if len(data) > MAX_ANSWER_BYTES:
-            raise DocsError(f"it is larger than {MAX_ANSWER_BYTES >> 20} MiB")
-        return read_answer(data)
-    except DocsError as error:
-        name = getattr(file, "name", "standard input")
-        raise DocsError(f"cannot use {name}: {error}; `cleanfw docs export` gives the format") from error
+        if pruned := journal.prune(state_directory(), clock() - days * DAY):
+            say(f"Removed the undo copies of {counted(pruned, 'run')} older than {counted(days, 'day')}.")
+    except OSError as error:
+        terminal.warn(f"old undo copies were not removed: {cause(error)}")
 
 
 def _report(result: Review) -> dict[str, object]:

@@ -31,7 +31,8 @@ class Session:
 
     def run(self) -> None:
         for entry in in_order(self.review.entries):
-            terminal.say(f"{entry.path}:{entry.line}: {entry.kind or 'rewrite'}")
+            kind = entry.kind or ("split" if entry.is_split else "rewrite")
+            terminal.say(f"{entry.path}:{entry.line}: {kind}")
             terminal.show_remedy(entry)
             try:
                 self.tally[self._handle(entry)] += 1
@@ -42,7 +43,7 @@ class Session:
 
     def _handle(self, entry: Entry) -> Result:
         prose = ""
-        if entry.kind in (None, Kind.EXTRACT_THEN_DELETE):
+        if entry.needs_prose:
             if self.mode != "ask":
                 terminal.say("    Its text is written, and the diff shown, when you apply it in a terminal.")
                 return "shown" if self.mode == "preview" else "unasked"

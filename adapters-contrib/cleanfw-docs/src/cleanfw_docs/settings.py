@@ -19,6 +19,7 @@ _KEYS: dict[str, tuple[type, ...]] = {
     "second_judge": (str, list),
     "timeout_seconds": (int,),
     "extract_directory": (str,),
+    "undo_days": (int,),
 }
 
 
@@ -28,6 +29,7 @@ class Settings:
     second_judge: tuple[str, ...] = ()
     timeout_seconds: int = 300
     extract_directory: Path | None = None
+    undo_days: int = 90  # 0 keeps the copies for ever
     keep: tuple[str, ...] = ()  # from cleanfw's own config.toml
 
     def keep_pattern(self, path: Path) -> str | None:
@@ -52,6 +54,10 @@ def settings_path() -> Path:
 
 def state_directory() -> Path:
     return _xdg("XDG_STATE_HOME", ".local/state") / "docs"
+
+
+def memory_directory() -> Path:
+    return state_directory().with_name("docs-judged")
 
 
 def load_settings() -> Settings:

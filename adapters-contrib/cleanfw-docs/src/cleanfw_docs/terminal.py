@@ -41,18 +41,25 @@ def show_warnings(review: Review) -> None:
         warn(f"rejected proposal {offer.number}{about} from the {offer.judge}: {rejection.reason}")
 
 
-def show_findings(review: Review, root_argument: str) -> None:
+def show_findings(review: Review, root_argument: str, *, lists_unverified: bool) -> None:
     shown = [outcome for outcome in review.outcomes if outcome.status is not Status.CLEARED]
     for outcome in shown:
         _show_outcome(outcome)
     scan, tiers = review.scan, [entry.tier for entry in review.entries]
-    if shown:
+    listed = scan.unverified if lists_unverified else ()
+    for link in listed:
+        say(f"{link.path}:{link.line}: unverified: {link.target}: {link.reason}")
+    if shown or listed:
         say()
     found = f"findings in {len(shown):,}" if shown else "nothing to fix"
     if shown and not review.has_problems:
         found = f"nothing to fix, and {len(shown):,} worth a look"
-    unverifiable = f" {counted(scan.unverifiable_count, 'link')} could not be verified offline."
-    say(f"Checked {counted(scan.doc_count, 'doc')}: {found}.{unverifiable * bool(scan.unverifiable_count)}")
+    say(f"Checked {counted(scan.doc_count, 'doc')}: {found}.")
+    if scan.unverified:
+        listing = "" if lists_unverified else "; --unverified lists them"
+        say(f"{counted(len(scan.unverified), 'link')} could not be verified offline{listing}.")
+    if fine := sum(outcome.is_fine and outcome.status is Status.CLEARED for outcome in review.outcomes):
+        say(f"A judge found {counted(fine, 'doc')} fine; --again sets that aside.")
     if tiers:
         split = f"{tiers.count('auto')} auto, {tiers.count('confirm')} to confirm"
         say(f"{counted(len(tiers), 'edit')} ready ({split}): cleanfw docs apply{root_argument}")
@@ -65,6 +72,8 @@ def show_findings(review: Review, root_argument: str) -> None:
 
 def _show_outcome(outcome: Outcome) -> None:
     repairs = {id(entry.repairs): entry for entry in outcome.entries if entry.repairs}
+    if not outcome.candidate.signals:
+        say(f"{outcome.candidate.path}: " + ("judged at your request" if outcome.entries else "not judged"))
     for signal in outcome.candidate.signals:
         advice = " (advice)" if signal.weight is Weight.ADVICE else ""
         say(f"{outcome.candidate.path}:{signal.line}: {signal.name}{advice}: {signal.detail}")

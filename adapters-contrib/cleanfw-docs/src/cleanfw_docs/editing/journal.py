@@ -5,6 +5,7 @@ RUN/NNNNN/step.json lists a step's files, and RUN/NNNNN/N is the Nth of them as 
 
 import json
 import os
+import re
 import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -43,11 +44,15 @@ def _hash(data: bytes | None) -> str | None:
     return None if data is None else sha256(data)
 
 
+def _stamp(time: float) -> str:
+    return datetime.fromtimestamp(time, UTC).strftime("%Y%m%d-%H%M%S")
+
+
 class Journal:
     def __init__(self, state: Path, root: Path, now: float) -> None:
         self._state = state
         self._root = root
-        self._stamp = datetime.fromtimestamp(now, UTC).strftime("%Y%m%d-%H%M%S")
+        self._stamp = _stamp(now)
         self._run: Path | None = None
         self._numbers = count(1)
 
@@ -98,6 +103,15 @@ class Journal:
 def runs(state: Path) -> list[str]:
     """Those with something left to undo, oldest first."""
     return sorted({record.parent.parent.name for record in state.glob("*/*/step.json")})
+
+
+def prune(state: Path, before: float) -> int:
+    """Remove the runs that began before a time, and count them. Anything else in `state` stays."""
+    limit = _stamp(max(before, 0))
+    old = [run for run in runs(state) if re.fullmatch(r"\d{8}-\d{6}-\d+", run) and run < limit]
+    for run in old:
+        shutil.rmtree(state / run)  # refuses a symlink
+    return len(old)
 
 
 def latest(state: Path, directory: Path) -> str:

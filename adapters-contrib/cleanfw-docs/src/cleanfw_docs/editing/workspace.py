@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -70,7 +71,9 @@ class Workspace:
         # The blank lines around a section part it from its neighbours.
         ending = section[len(section.rstrip()) :].lstrip(" \t")
         opening = "\n" * len(LINE_END.findall(section[: len(section) - len(section.lstrip())]))
-        if edit is None:
+        if entry.is_split:
+            new = opening + self._signpost(entry, section) + ending
+        elif edit is None:
             new = opening + prose.strip("\n") + ending
         elif edit.kind is Kind.INSERT_FRONTMATTER:
             return [self._change(entry.path, frontmatter.with_field(text, edit.key, edit.value))]
@@ -84,6 +87,13 @@ class Workspace:
         if entry.destination:
             changes.append(self._archived(entry, Text(section, text.encoding, text.mark)))
         return changes
+
+    def _signpost(self, entry: Entry, section: str) -> str:
+        """What stays of a part that is split off: its heading, so that links to that work, and a link."""
+        target = entry.proposal.split_target
+        heading = re.match(r"#{1,6} [^\r\n]*", section.lstrip())
+        link = f"See [{posixpath.basename(target)}]({respell('', entry.path, target)})."
+        return f"{heading[0]}\n\n{link}" if heading else link
 
     def _removal(self, entry: Entry, prose: str) -> list[Change]:
         changes = [self._change(path, None) for path in entry.files]
@@ -100,7 +110,8 @@ class Workspace:
         for source in sorted(sources - {entry.path}):
             if paths.is_markdown(source) and self._read(self._top / source) is not None:
                 text = self._text(source)
-                is_live = self._scan.library.role(source) is Role.LIVE
+                doc = self._scan.library.get(source)
+                is_live = doc is not None and doc.role is Role.LIVE
                 new = relink.retarget(text, source, entry.path, successor, code_too=is_live)
                 if new != text:
                     changes.append(self._change(source, new))

@@ -16,6 +16,8 @@ from cleanfw_docs.judging.schema import Kind
 from cleanfw_docs.reading import frontmatter, paths
 from cleanfw_docs.reading.project import VCS_NAMES
 from cleanfw_docs.reading.text import LINE_END, MAX_FILE_BYTES, Span, Text, read_bytes
+from cleanfw_docs.scanning.anchors import github_slug
+from cleanfw_docs.scanning.library import Doc
 from cleanfw_docs.scanning.lifecycle import Lifecycle
 from cleanfw_docs.scanning.scan import Scan
 from cleanfw_docs.scanning.signals import Candidate
@@ -56,10 +58,11 @@ class Assembler:
     def _fit(self, proposal: Proposal, judge: str) -> Entry:
         candidate = find_candidate(self._scan, proposal.path)
         if candidate is None:
-            raise DocsError("the path is not a candidate; `cleanfw docs check --json` lists them")
+            raise DocsError("the path is not a candidate; name it to `cleanfw docs export` first")
         names = {signal.name for signal in candidate.signals}
         if proposal.signal_names != names:
-            raise DocsError(f"the signal names were changed; the scanner's are {', '.join(sorted(names))}")
+            listed = ", ".join(sorted(names)) or "none"
+            raise DocsError(f"the signal names were changed; the scanner's are {listed}")
         doc = self._scan.library.get(candidate.path)
         files = {doc.path: doc.data} if doc else self._read_all(candidate.path)
         entry = Entry(proposal, candidate, judge, files, git_state(self._project, files), None)
@@ -67,6 +70,8 @@ class Assembler:
         if edit and edit.kind in (Kind.DELETE, Kind.EXTRACT_THEN_DELETE):
             _check_deletion(candidate, proposal, doc.text if doc else None)
             return replace(entry, destination=self._extract_path(edit, candidate))
+        if judge != "rules" and self._scan.is_expired(candidate.path):
+            raise DocsError("the rulebook proves it expired, which a judge cannot overrule; add a keep rule")
         if doc is None:
             raise DocsError("it is not a Markdown file, so only delete and extract-then-delete apply")
         if edit and edit.kind is Kind.INSERT_FRONTMATTER:
@@ -75,6 +80,8 @@ class Assembler:
         assert proposal.lines is not None  # the schema asks for them
         span = _span(doc.text, proposal.lines)
         if edit is None:
+            if proposal.split_target or (proposal.subtype == "split" and not _is_whole(doc.text, span)):
+                return self._split(entry, doc, span)
             return replace(entry, span=span)
         if edit.kind is Kind.REPLACE_TEXT:
             span, new = _narrowed(doc.text, span, edit)
@@ -94,6 +101,20 @@ class Assembler:
                     raise DocsError(f"{link.source.path} links to it from outside the root; use a wider root")
         return entry
 
+    def _split(self, entry: Entry, doc: Doc, span: Span) -> Entry:
+        if _is_whole(doc.text, span):
+            raise DocsError("a split must leave some of the doc in place; use move-to-archive for all of it")
+        titles = (heading.title for heading in doc.page.headings if heading.line >= entry.line)
+        name = github_slug(next(titles, "")).strip("-")[:60] or "details"
+        written = entry.proposal.split_target or f"{posixpath.splitext(doc.path)[0]}-{name}.md"
+        # A root that is one doc has no room for a second file.
+        scope = "" if self._project.scope == doc.path else None
+        destination = self._destination(written, "split_target", scope)
+        if os.path.lexists(destination):
+            raise DocsError(f"split_target {written} already exists")
+        proposal = replace(entry.proposal, split_target=destination.relative_to(self._project.top).as_posix())
+        return replace(entry, proposal=proposal, span=span, destination=destination)
+
     def _read_all(self, path: str) -> dict[str, bytes]:
         files, total = {}, 0
         for file in self._project.contents(path):
@@ -103,10 +124,10 @@ class Assembler:
                 raise DocsError(f"it holds over {MAX_DIRECTORY_BYTES >> 20} MiB, too much to save for undo")
         return files
 
-    def _destination(self, written: str, field: str) -> Path:
+    def _destination(self, written: str, field: str, scope: str | None = None) -> Path:
         project = self._project
         path = None if written.startswith("~") else paths.join("", written.replace("\\", "/"))
-        if not path or not paths.within(path, project.scope):
+        if not path or not paths.within(path, project.scope if scope is None else scope):
             raise DocsError(f"{field} {written} leaves the root")
         if not path.isprintable() or any(len(name.encode()) > MAX_NAME_BYTES for name in path.split("/")):
             raise DocsError(f"{field} {written} is not a usable file name")

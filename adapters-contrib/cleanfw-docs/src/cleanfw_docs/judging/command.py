@@ -1,7 +1,6 @@
 """The user's judge command: a request on its standard input, the answer on its standard output."""
 
 import json
-import re
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 from cleanfw_docs import programs
 from cleanfw_docs.errors import DocsError
 from cleanfw_docs.judging.proposals import MAX_ANSWER_BYTES
+from cleanfw_docs.judging.prose import unwrapped
 from cleanfw_docs.reading.text import LINE_END, decode
 
 
@@ -35,5 +35,4 @@ class Command:
 
     def write(self, request: dict[str, Any]) -> str:
         answer = LINE_END.sub("\n", decode(self.ask(request)).content)
-        wrapped = re.fullmatch(r"\s*(`{3,})(?:markdown|md)\n(.*\n)\1\s*", answer, re.DOTALL)
-        return wrapped[2] if wrapped else answer
+        return unwrapped(answer, request["text"])

@@ -22,7 +22,7 @@ class Entry:
     git_state: str
     span: Span | None  # what it changes; None if the whole doc or directory goes
     replacement: str = ""  # for the span, in a `replace-text`
-    destination: Path | None = None  # of a move or an extract
+    destination: Path | None = None  # of a move, a split or an extract
     canonical: str | None = None  # the copy that must outlive a `dedupe`
     repairs: Signal | None = None  # the broken reference that it provably repairs
     is_destructive: bool = False
@@ -35,6 +35,14 @@ class Entry:
     @property
     def kind(self) -> Kind | None:
         return self.proposal.kind
+
+    @property
+    def is_split(self) -> bool:
+        return self.kind is None and self.destination is not None
+
+    @property
+    def needs_prose(self) -> bool:
+        return self.kind in (None, Kind.EXTRACT_THEN_DELETE) and not self.is_split
 
     @property
     def line(self) -> int:
@@ -50,6 +58,7 @@ class Entry:
         lines = proposal.lines and {"start_line": proposal.lines[0], "end_line": proposal.lines[1]}
         if proposal.edit is None:
             remedy: dict[str, object] = {"op_type": "generative", "reducible_range": lines}
+            remedy |= {"split_target": proposal.split_target} if self.is_split else {}
         else:
             edit = {**asdict(proposal.edit), "anchor": lines}
             used = {k: v for k, v in edit.items() if v or (k == "replacement" and edit["match"])}
@@ -105,7 +114,7 @@ def conflict(new: Entry, old: Entry, top: Path) -> str | None:
     if (
         new.destination
         and new.destination == old.destination
-        and Kind.MOVE_TO_ARCHIVE in (new.kind, old.kind)
+        and not (new.kind is old.kind is Kind.EXTRACT_THEN_DELETE)
     ):
         return f"an earlier edit of {old.path} has the same destination"
     for one, other in ((new, old), (old, new)):

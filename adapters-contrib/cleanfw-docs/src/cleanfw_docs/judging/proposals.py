@@ -42,6 +42,7 @@ class Proposal:
     gloss: str = ""
     confidence: str = ""
     escalate: bool = False
+    split_target: str = ""  # the new file of a `split`
 
     @property
     def kind(self) -> Kind | None:
@@ -84,6 +85,8 @@ def parse_proposal(item: object) -> Proposal:
     if "exact_edit" in fields and "reducible_range" in fields:
         raise DocsError("give exact_edit (deterministic) or reducible_range (generative), not both")
     _validate(fields)
+    if "split_target" in fields and (fields["category"]["subtype"] != "split" or edit):
+        raise DocsError("split_target goes only with a generative proposal of the subtype split")
     edit = dict(fields.get("exact_edit", {}))
     lines = edit.pop("anchor", None) or fields.get("reducible_range")
     return Proposal(
@@ -96,6 +99,7 @@ def parse_proposal(item: object) -> Proposal:
         fields.get("gloss", ""),
         fields.get("confidence", ""),
         fields.get("escalate", False),
+        fields.get("split_target", ""),
     )
 
 

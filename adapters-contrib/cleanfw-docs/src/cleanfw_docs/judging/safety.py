@@ -10,13 +10,15 @@ from cleanfw_docs.reading import frontmatter
 from cleanfw_docs.reading.text import Span
 from cleanfw_docs.scanning.library import Doc
 from cleanfw_docs.scanning.lifecycle import Lifecycle
+from cleanfw_docs.scanning.links import tells_of_the_past
+from cleanfw_docs.scanning.markers import is_tracker_item
 from cleanfw_docs.scanning.names import is_found_by_name
 from cleanfw_docs.scanning.repairs import respell
 from cleanfw_docs.scanning.resolver import Status, Target, literal_path
-from cleanfw_docs.scanning.roles import is_archived
+from cleanfw_docs.scanning.roles import Role, is_archived, is_dated, is_prompt, is_required
 from cleanfw_docs.scanning.scan import Scan
-from cleanfw_docs.scanning.signals import BrokenReference
-from cleanfw_docs.scanning.sites import Renderer
+from cleanfw_docs.scanning.signals import BrokenReference, Completed
+from cleanfw_docs.scanning.sites import PLAIN, Renderer
 from cleanfw_docs.settings import Settings
 
 _PUBLISHING_KEYS = {"slug", "permalink", "url", "id", "draft", "published", "layout", "template", "unlisted"}
@@ -37,7 +39,10 @@ def assess(entry: Entry, scan: Scan, settings: Settings) -> Entry:
     else:
         assert doc is not None
         if entry.kind is Kind.REPLACE_TEXT:
-            entry = replace(entry, repairs=_repaired(entry, doc, scan))
+            repaired, target = _repaired(entry, doc, scan)
+            entry = replace(entry, repairs=repaired)
+            if repaired:
+                concerns += _repair_doubts(repaired, target, doc)
         losses += _losses(entry, doc, scan)
         concerns += _side_effects(entry, doc, scan)
     if entry.span is None and (obstacle := scan.mentions.obstacle(entry.path)):
@@ -45,7 +50,8 @@ def assess(entry: Entry, scan: Scan, settings: Settings) -> Entry:
     kept = (settings.keep_pattern(scan.project.top / path) for path in entry.files)
     if entry.span is None and (pattern := next(filter(None, kept), None)):
         concerns.append(f"your cleanfw settings keep {pattern}")
-    if entry.proposal.escalate or entry.proposal.confidence == "low":
+    is_settled = entry.kind is Kind.DELETE and scan.is_expired(entry.path)
+    if not is_settled and (entry.proposal.escalate or entry.proposal.confidence == "low"):
         concerns.append("the judge was not sure")
     is_destructive = bool(losses) or entry.kind in (Kind.DELETE, Kind.EXTRACT_THEN_DELETE)
     return replace(entry, is_destructive=is_destructive, concerns=(*losses, *concerns))
@@ -73,7 +79,7 @@ def _linked(entry: Entry, scan: Scan) -> Iterator[str]:
 
 
 def _losses(entry: Entry, doc: Doc, scan: Scan) -> Iterator[str]:
-    if entry.kind is None:
+    if entry.needs_prose:
         yield "it rewrites prose"
     elif entry.kind is Kind.DELETE_RANGE:
         yield "it deletes text that exists nowhere else"
@@ -85,14 +91,19 @@ def _losses(entry: Entry, doc: Doc, scan: Scan) -> Iterator[str]:
 
 def _side_effects(entry: Entry, doc: Doc, scan: Scan) -> Iterator[str]:
     edit = entry.proposal.edit
-    if edit is None or edit.kind is Kind.REPLACE_TEXT:
+    if edit is None:
+        if entry.span and entry.destination:
+            yield "whoever reads the doc will have to follow a link for this text"
+            yield from _cut(entry.span, doc, scan)
         return
+    if edit.kind is Kind.REPLACE_TEXT:
+        return
+    if is_tracker_item(doc):
+        yield "it has an id and a status, so a task tracker may manage it"
     if edit.kind is Kind.INSERT_FRONTMATTER:
-        if frontmatter.normal_key(edit.key) in _PUBLISHING_KEYS:
-            yield f"{edit.key} changes how the page is published"
-        if doc.site.renderer is Renderer.MDBOOK and not doc.page.front.fence:
-            yield "mdBook shows front matter as text"
+        yield from _new_key(entry, edit.key, doc)
         return
+    yield from _readers(entry, doc, scan)
     if (lifecycle := entry.candidate.first(Lifecycle)) and lifecycle.served == "not-served":
         yield f"the rulebook holds it: {lifecycle.detail}"
     if entry.destination:
@@ -113,14 +124,55 @@ def _side_effects(entry: Entry, doc: Doc, scan: Scan) -> Iterator[str]:
         reference = respell("#" + edit.canonical_ref.partition("#")[2], entry.path, entry.canonical)
         if scan.links.resolver.resolve(doc, reference, "link").status is Status.NO_ANCHOR:
             yield f"{edit.canonical_ref} names no heading"
-    if entry.span is None and is_found_by_name(entry.path):
-        yield "a tool or a forge may look for it under this name"
     if entry.span is not None:
         yield from _cut(entry.span, doc, scan)
     elif edit.kind is Kind.DELETE_RANGE:
         yield from _linked(entry, scan)
     else:
         yield from _fixed_links(entry, scan)
+
+
+def _new_key(entry: Entry, key: str, doc: Doc) -> Iterator[str]:
+    if frontmatter.normal_key(key) in _PUBLISHING_KEYS:
+        yield f"{key} changes how the page is published"
+    if doc.site.renderer is Renderer.MDBOOK and not doc.page.front.fence:
+        yield "mdBook shows front matter as text"
+    if is_prompt(doc.path) or is_required(doc.path):
+        yield "a tool or a forge may read its front matter"
+    if entry.judge == "rules" and (completed := entry.candidate.first(Completed)) and completed.doubt:
+        yield completed.doubt
+
+
+def _readers(entry: Entry, doc: Doc, scan: Scan) -> Iterator[str]:
+    """Who may miss text that is taken from its place, because they do not get there by a link."""
+    is_whole = entry.span is None
+    if is_whole and is_found_by_name(entry.path):
+        yield "a tool or a forge may look for it under this name"
+    elif (is_whole or entry.canonical or is_prompt(doc.path)) and (loader := scan.mentions.loader(doc.path)):
+        yield loader
+    if not is_whole:
+        return
+    if entry.kind is Kind.MOVE_TO_ARCHIVE and is_dated(entry.path):
+        yield "it is one of a dated series"
+    if entry.canonical:
+        if doc.site is not PLAIN:
+            yield "its site publishes it at an address of its own"
+        elif all(link.reference.form == "code" for link in scan.links.from_outside(entry.path)):
+            yield "no link leads to it, so what uses it is not known"
+
+
+def _repair_doubts(signal: BrokenReference, target: str, doc: Doc) -> Iterator[str]:
+    new = literal_path(doc.path, target)
+    if signal.reference.form == "code":
+        yield "a path in backticks may be meant as it is written"
+    elif not signal.is_renamed or new != literal_path(doc.path, signal.repair or ""):
+        yield "Git did not clearly see the old target renamed to this one"
+    elif Target.parse(target).fragment != Target.parse(signal.reference.target).fragment:
+        yield "it changes the anchor too"
+    else:
+        beside = (other.target for other in doc.page.references if other.line == signal.line)
+        if any(new in (other, literal_path(doc.path, other)) for other in beside):
+            yield "the line names both the old path and the new one"
 
 
 def _fixed_links(entry: Entry, scan: Scan) -> Iterator[str]:
@@ -130,6 +182,11 @@ def _fixed_links(entry: Entry, scan: Scan) -> Iterator[str]:
         if reference.span is None or not is_plain or scan.rulebook.excludes(source):
             yield f"the link at {source}:{reference.line} has to be checked by hand"
             return
+        if reference.form == "code" and (entry.canonical or link.source.role is Role.LIVE):
+            line = link.source.text.lines[reference.line - 1]
+            if entry.canonical or tells_of_the_past(link) or "archiv" in line.lower():
+                yield f"the path in backticks at {source}:{reference.line} may be meant as it is written"
+                return
 
 
 def _cut(span: Span, doc: Doc, scan: Scan) -> Iterator[str]:
@@ -157,8 +214,8 @@ def _cut(span: Span, doc: Doc, scan: Scan) -> Iterator[str]:
             return
 
 
-def _repaired(entry: Entry, doc: Doc, scan: Scan) -> BrokenReference | None:
-    """The broken reference whose target alone the edit changes, if the new target is good."""
+def _repaired(entry: Entry, doc: Doc, scan: Scan) -> tuple[BrokenReference | None, str]:
+    """The broken reference whose target alone the edit changes, and the new target, if that is good."""
     assert entry.span is not None
     for signal in entry.candidate.signals:
         if not isinstance(signal, BrokenReference) or (old := signal.reference.span) is None:
@@ -182,13 +239,15 @@ def _repaired(entry: Entry, doc: Doc, scan: Scan) -> BrokenReference | None:
         is_one_target = re.fullmatch(r"""[^\s()<>\[\]"'`\\|]+""", target)
         resolution = scan.links.resolver.resolve(doc, target, signal.reference.form)
         if is_one_target and target != "#" and resolution.status is Status.GOOD:
-            return signal
-    return None
+            return signal, target
+    return None, ""
 
 
 def _is_copy(entry: Entry, doc: Doc, scan: Scan) -> bool:
     original = scan.library.get(entry.canonical or "")
     assert original is not None
+    if entry.span is None and doc.data != original.data:
+        return False
     first, last = entry.proposal.lines or (1, doc.text.line_count)
     kept = original.text.lines
     if original is doc:

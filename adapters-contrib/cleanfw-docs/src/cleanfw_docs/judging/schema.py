@@ -88,6 +88,7 @@ PROPOSAL = _record(
         "op_type": {"enum": ["deterministic", "generative"]},
         "exact_edit": _EDIT,
         "reducible_range": _RANGE,
+        "split_target": _TEXT,
         "gloss": {"type": "string"},
         "confidence": {"enum": ["high", "medium", "low"]},
         "escalate": {"type": "boolean"},

@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     import pygit2
 
 MAX_COMMITS = 100_000
-MAX_RENAME_SEARCHES = 200
 _ID_BYTES = 20
 _DIRECTORY_MODE = b"40000"
 _MODE_ENDINGS = (_DIRECTORY_MODE, b"00644", b"00664", b"00755", b"20000", b"60000")
@@ -22,6 +21,8 @@ _MODE_ENDINGS = (_DIRECTORY_MODE, b"00644", b"00664", b"00755", b"20000", b"6000
 class Change:
     commit: str
     time: int
+    depth: int  # how many commits lie between it and HEAD
+    is_removal: bool
 
 
 @dataclass
@@ -41,9 +42,8 @@ class History:
         self.head_time = 0
         self.tags: list[str] = []
         self._changes: dict[str, list[Change]] = defaultdict(list)
-        self._renames: dict[str, dict[str, str]] = {}
         self._oldest_seen: str | None = None
-        self._repository: pygit2.Repository | None = None
+        self.repository: pygit2.Repository | None = None
         if project.index is not None and project.index.committed:
             self._read(project, wanted)
 
@@ -56,38 +56,24 @@ class History:
         changes = self.changes(path)
         return changes[0].time if changes and changes[0].commit != self._oldest_seen else None
 
-    def renamed_to(self, path: str) -> str | None:
-        """Where Git thinks the path went, in the commit that removed it."""
-        changes = self.changes(path)
-        if not changes:
-            return None
-        commit = changes[0].commit
-        if commit not in self._renames and len(self._renames) < MAX_RENAME_SEARCHES:
-            self._renames[commit] = self._find_renames(commit)
-        return self._renames.get(commit, {}).get(path)
+    def subject(self, change: Change) -> str:
+        """The first line of the commit's message."""
+        import pygit2
+
+        assert self.repository is not None  # or there would be no changes
+        message = self.repository[change.commit].peel(pygit2.Commit).raw_message
+        return message.decode(errors="replace").strip().partition("\n")[0]
 
     def content_before(self, change: Change, path: str) -> bytes | None:
         """A file as it was just before a commit, or None if it was not there."""
         import pygit2
 
-        assert self._repository is not None  # or there would be no changes
+        assert self.repository is not None  # or there would be no changes
         try:
-            found = self._repository.revparse_single(f"{change.commit}^:{path}")
+            found = self.repository.revparse_single(f"{change.commit}^:{path}")
         except (KeyError, ValueError, pygit2.GitError):
             return None
         return found.read_raw()
-
-    def _find_renames(self, commit: str) -> dict[str, str]:
-        import pygit2
-
-        assert self._repository is not None
-        try:
-            diff = self._repository.diff(f"{commit}^", commit)
-            diff.find_similar(pygit2.enums.DiffFind.FIND_RENAMES, rename_threshold=70)
-            renames = [delta for delta in diff.deltas if delta.status_char() == "R"]
-            return {delta.old_file.path: delta.new_file.path for delta in renames}
-        except (KeyError, ValueError, pygit2.GitError):
-            return {}
 
     def _read(self, project: Project, wanted: Iterable[str]) -> None:
         try:
@@ -97,7 +83,7 @@ class History:
             return
         try:
             flags = pygit2.enums.RepositoryOpenFlag.NO_SEARCH
-            self._repository = repository = pygit2.Repository(project.top, flags)
+            self.repository = repository = pygit2.Repository(project.top, flags)
             names = (os.fsdecode(name) for name in repository.raw_listall_references())
             self.tags = [name[10:] for name in names if name.startswith("refs/tags/")]
             self._walk(repository.head.peel(pygit2.Commit), _as_tree(wanted))
@@ -111,27 +97,27 @@ class History:
     def _walk(self, commit: "pygit2.Commit", wanted: _Wanted) -> None:
         self.head_time = commit.commit_time
         list(self._differences(commit.tree_id.raw, wanted))  # start from HEAD
-        for _ in range(MAX_COMMITS):
+        for depth in range(MAX_COMMITS):
             self._oldest_seen = str(commit.id)
             parent = next(iter(commit.parents), None)
-            for path in self._differences(parent.tree_id.raw if parent else None, wanted):
-                self._changes[path].append(Change(self._oldest_seen, commit.commit_time))
+            for path, is_gone in self._differences(parent.tree_id.raw if parent else None, wanted):
+                self._changes[path].append(Change(self._oldest_seen, commit.commit_time, depth, is_gone))
             if parent is None or not wanted.children:
                 return
             commit = parent
         self.gap = f"only the last {MAX_COMMITS:,} commits were read"
 
-    def _differences(self, tree: bytes | None, wanted: _Wanted) -> Iterator[str]:
-        """What differs between this tree and the one that `wanted` was last shown."""
+    def _differences(self, tree: bytes | None, wanted: _Wanted) -> Iterator[tuple[str, bool]]:
+        """What differs between this tree and the one last shown, and whether that one lacked it."""
         # libgit2's own diff opens every subtree, changed or not, and is many times slower.
-        assert self._repository is not None
-        data = self._repository.odb.read(tree.hex())[1] if tree else b""
+        assert self.repository is not None
+        data = self.repository.odb.read(tree.hex())[1] if tree else b""
         for key, child in wanted.children.items():
             entry = _entry(data, key)
             if entry != child.entry:
-                child.entry = entry
+                was_absent, child.entry = not child.entry, entry
                 if child.path is not None:
-                    yield child.path
+                    yield child.path, was_absent
                 if child.children:
                     is_tree = entry.startswith(_DIRECTORY_MODE)
                     yield from self._differences(entry[-_ID_BYTES:] if is_tree else None, child)

@@ -14,7 +14,7 @@ QUIET_DAYS = 180
 BUSY_COMMITS = 10
 DAY = 86_400
 # Source files only: directories, manifests and version files change all the time, harmlessly.
-_CODE = frozenset(
+CODE = frozenset(
     [
         ".c",
         ".cc",
@@ -55,7 +55,7 @@ def code_referenced(doc: Doc, links: Links) -> dict[str, int]:
     return {
         path: link.reference.line
         for link in reversed(links.of(doc))
-        if (path := link.resolution.path) and posixpath.splitext(path)[1] in _CODE
+        if (path := link.resolution.path) and posixpath.splitext(path)[1] in CODE
         if not re.fullmatch("_*(version|about)_*", paths.stem(path))
     }
 

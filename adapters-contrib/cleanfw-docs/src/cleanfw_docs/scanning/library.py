@@ -7,7 +7,8 @@ from cleanfw_docs.errors import DocsError, cause
 from cleanfw_docs.reading import markdown, paths
 from cleanfw_docs.reading.project import Project
 from cleanfw_docs.reading.text import Text, decode, read_bytes
-from cleanfw_docs.scanning.roles import Role, role_by_path, says_generated
+from cleanfw_docs.scanning.progress import is_work_record
+from cleanfw_docs.scanning.roles import Role, may_be_record, role_by_path, says_generated
 from cleanfw_docs.scanning.sites import PLAIN, Site, Sites
 
 MAX_DOCS = 50_000
@@ -49,8 +50,8 @@ class Library:
 
     @cached_property
     def checked(self) -> list[Doc]:
-        """The live and historical docs, whose links are meant to work where they stand."""
-        wanted = (Role.LIVE, Role.HISTORICAL)
+        """The docs whose links are meant to work where they stand."""
+        wanted = (Role.LIVE, Role.RECORD, Role.HISTORICAL)
         listed = sorted(filter(paths.is_markdown, self.project.files))
         listed = [path for path in listed if self.role(path) in wanted]
         if len(listed) > MAX_DOCS:
@@ -101,4 +102,7 @@ class Library:
         opening = "\n".join(text.lines[: page.front.line_count + 8])[:4000]
         is_generated = says_generated(opening) or page.front.get("generated").lower() == "true"
         role = Role.GENERATED if is_generated else self.role(path)
-        return Doc(path, data, page, self.sites.of(path), role)
+        site = self.sites.of(path)
+        if role is Role.LIVE and site is PLAIN and may_be_record(path) and is_work_record(page):
+            role = Role.RECORD
+        return Doc(path, data, page, site, role)

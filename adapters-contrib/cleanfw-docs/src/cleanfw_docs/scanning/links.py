@@ -9,6 +9,7 @@ from functools import cached_property
 from cleanfw_docs.reading import paths
 from cleanfw_docs.reading.history import History
 from cleanfw_docs.reading.markdown import Reference
+from cleanfw_docs.reading.renames import Renames
 from cleanfw_docs.scanning.library import Doc, Library
 from cleanfw_docs.scanning.repairs import Repairs
 from cleanfw_docs.scanning.resolver import Resolution, Resolver, Status, Target
@@ -66,9 +67,9 @@ class Links:
             if link.resolution.tried[0] not in self._ignored:
                 yield from link.resolution.tried
 
-    def broken(self, doc: Doc, history: History) -> Iterator[BrokenReference]:
+    def broken(self, doc: Doc, history: History, renames: Renames) -> Iterator[BrokenReference]:
         for link in self.of(doc):
-            reference, resolution = link.reference, link.resolution
+            reference, resolution, rename = link.reference, link.resolution, None
             if resolution.status is Status.NO_ANCHOR and reference.form != "unused":
                 assert resolution.path is not None
                 where = "this page" if resolution.path == doc.path else resolution.path
@@ -80,7 +81,8 @@ class Links:
                     continue
                 why = f"{gone} no longer exists" if gone else "no such file"
                 path = gone or resolution.tried[0]
-                repair, hint = self._repairs.for_file(doc, reference, path, history)
+                rename = renames.of(path)
+                repair, hint = self._repairs.for_file(doc, reference, path, history, rename)
             else:
                 continue
             yield BrokenReference(
@@ -91,7 +93,22 @@ class Links:
                 hint,
                 reference=reference,
                 repair=repair,
+                is_renamed=bool(repair and rename and rename.is_certain),
             )
+
+    def unverified(self, doc: Doc) -> Iterator[tuple[Reference, str]]:
+        """The links that cannot be shown to work, each with the reason. Web addresses are left out."""
+        for link in self.of(doc):
+            reference, resolution = link.reference, link.resolution
+            if reference.form not in ("link", "html"):
+                continue
+            if resolution.tried and resolution.tried[0] in self._ignored:
+                yield reference, "Git ignores its target, which a build may make"
+            elif resolution.status in (Status.UNVERIFIABLE, Status.DOUBTFUL):
+                if resolution.path:
+                    yield reference, f"{resolution.path} exists, but the rest depends on how it is shown"
+                else:
+                    yield reference, "it names no file of the project, but a site or a forge may serve it"
 
     def _is_certain(self, link: Link, gone: str | None, history: History) -> bool:
         site, section = link.source.site, link.resolution.section
@@ -144,15 +161,15 @@ class Links:
         return (
             link.resolution.status in (Status.NO_FILE, Status.DOUBTFUL)
             and form != "unused"
-            and (form != "code" or (link.source.role is Role.LIVE and not _tells_of_the_past(link)))
+            and (form != "code" or (link.source.role is Role.LIVE and not tells_of_the_past(link)))
         )
 
 
-def _tells_of_the_past(link: Link) -> bool:
+def tells_of_the_past(link: Link) -> bool:
     """Whether a path in backticks is named because it is gone, or is not meant to be there yet."""
     doc = link.source
     return is_about_upgrading(doc.path, doc.page, link.reference.line) or bool(
-        _NOT_THERE.search(re.sub("`[^`]*`", "", doc.text.lines[link.reference.line - 1]))
+        _NOT_THERE.search(re.sub(r"`[^`]*`|\]\([^()]*\)", "", doc.text.lines[link.reference.line - 1]))
     )
 
 

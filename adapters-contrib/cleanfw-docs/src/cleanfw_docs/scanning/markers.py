@@ -7,14 +7,15 @@ from datetime import date
 
 from cleanfw_docs.reading import paths
 from cleanfw_docs.reading.project import Project
+from cleanfw_docs.scanning import progress
 from cleanfw_docs.scanning.library import Doc
+from cleanfw_docs.scanning.roles import Role, is_filed, role_by_path
 from cleanfw_docs.scanning.signals import Completed, Name, Signal, Superseded, Weight
 from cleanfw_docs.scanning.sites import PLAIN
 
 MIN_LINES = 100
 FINISHED_SHARE = 0.6
-_SUPERSEDED = {"superseded", "superceded", "replaced", "obsolete"}
-_COMPLETED = {"done", "complete", "completed", "finished", "shipped"}
+_OF_WORK = re.compile(r"\W*(done|completed|finished|shipped)[\W\d]*", re.IGNORECASE)
 _STALE = {"stale", "outdated", "abandoned", "archived", "retired"}
 _MAYBE_STALE = {"deprecated", "draft", "wip", "provisional"}  # may describe a feature
 _EXPIRY_KEYS = ("expires", "expiry", "expirydate", "expiresat", "expireson", "validuntil")
@@ -25,7 +26,6 @@ _FINISHED_TITLE = re.compile(
     r"|[\u2705\u2714]",
     re.IGNORECASE,
 )
-_TASK = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+\[([ xX])\]")
 
 
 def frontmatter_marker(doc: Doc, project: Project, today: date) -> Iterator[Signal]:
@@ -39,20 +39,47 @@ def frontmatter_marker(doc: Doc, project: Project, today: date) -> Iterator[Sign
     if successor:
         detail = f"superseded by {successor.value}" + (", which was not found" if lost else "")
         yield (Signal if lost else Superseded)(name, detail, successor.line, Weight.PROBLEM, hint)
-    if status := fields.get("status"):
-        word = "".join(re.findall(r"[a-z]+", status.value.lower())[:1])
+    if status := progress.status(doc.page):
         facts = (name, f"its status is {status.value}", status.line)
-        if word in _SUPERSEDED:
+        if status.is_finished:
+            yield from _completed(doc, status)
+        elif status.is_in_text:
+            if status.word in progress.SUPERSEDED | _STALE and doc.site is PLAIN:
+                yield Signal(*facts, Weight.ADVICE, hint)
+        elif status.word in progress.SUPERSEDED:
             yield (Signal if lost else Superseded)(*facts, Weight.PROBLEM, hint)
-        elif word in _COMPLETED and doc.site is PLAIN:
-            yield Completed(*facts, Weight.PROBLEM, hint)
-        elif word in _STALE:
+        elif status.word in _STALE:
             yield Signal(*facts, Weight.PROBLEM, hint)
-        elif word in _MAYBE_STALE and doc.site is PLAIN:
+        elif status.word in _MAYBE_STALE and doc.site is PLAIN:
             yield Signal(*facts, Weight.ADVICE, hint)
     for expiry in filter(None, map(fields.get, _EXPIRY_KEYS)):
         if (day := _date(expiry.value)) and day < today:
             yield Signal(name, f"expired on {day}", expiry.line, Weight.PROBLEM, hint)
+
+
+def _completed(doc: Doc, status: progress.Status) -> Iterator[Completed]:
+    if is_filed(doc.path) or (doc.site is not PLAIN and doc.role is not Role.RECORD):
+        return
+    is_plan = role_by_path(doc.path, doc.site) is Role.RECORD
+    if status.is_in_text:
+        doubt = "its status was read from its text"
+    elif _OF_WORK.fullmatch(status.value) or (is_plan and status.value.lower() == status.word):
+        doubt = ""
+    else:
+        doubt = f'"{status.value}" may describe a doc that is still in use'
+    yield Completed(
+        Name.FRONTMATTER_MARKER,
+        f"its status is {status.value}",
+        status.line,
+        Weight.ADVICE if doubt or is_tracker_item(doc) else Weight.PROBLEM,
+        "Archive it, or mark it `hygiene: frozen`.",
+        doubt=doubt,
+    )
+
+
+def is_tracker_item(doc: Doc) -> bool:
+    """Task trackers that keep each item as a Markdown file give it an id and a status."""
+    return {"id", "status"} <= doc.page.front.fields.keys()
 
 
 def _exists(successor: str, doc: Doc, project: Project) -> bool:
@@ -77,10 +104,18 @@ def _date(value: str) -> date | None:
 
 
 def archive_to_live_ratio(doc: Doc) -> Iterator[Signal]:
+    if is_filed(doc.path):
+        return
+    tasks = progress.tasks(doc.page)
+    if doc.role is Role.RECORD and len(tasks.checked) > 1 and not tasks.open:
+        detail = f"all {len(tasks.checked)} of its tasks are checked"
+        hint = "If the work is over, archive it or mark it `hygiene: frozen`."
+        yield Signal(Name.ARCHIVE_TO_LIVE_RATIO, detail, tasks.checked[0], Weight.ADVICE, hint)
+        return
     if doc.text.line_count < MIN_LINES:
         return
     headings = {heading.line: heading for heading in doc.page.headings}
-    finished_level, in_checked_task, has_open_task = None, False, False
+    finished_level, in_checked_task = None, False
     finished, total = [], 0
     for number, line in enumerate(doc.text.lines, 1):
         if number <= doc.page.front.line_count or not line.strip():
@@ -88,9 +123,8 @@ def archive_to_live_ratio(doc: Doc) -> Iterator[Signal]:
         heading = headings.get(number)
         if heading and (finished_level is None or heading.level <= finished_level):
             finished_level = heading.level if _FINISHED_TITLE.search(heading.title) else None
-        if number not in doc.page.fenced_lines and (task := _TASK.match(line)):
-            in_checked_task = task[1] != " "
-            has_open_task |= not in_checked_task
+        if number not in doc.page.fenced_lines and (task := progress.TASK.match(line)):
+            in_checked_task = task[1] in "xX"
         elif not line[0].isspace():
             in_checked_task = False
         total += 1
@@ -103,6 +137,6 @@ def archive_to_live_ratio(doc: Doc) -> Iterator[Signal]:
             finished[0],
             Weight.ADVICE,
             "Move the finished part to an archive."
-            if has_open_task
+            if tasks.open
             else "No task is open: archive it, or mark it `hygiene: frozen`.",
         )

@@ -10,11 +10,15 @@ from cleanfw_docs import RULEBOOK_NAME
 from cleanfw_docs.errors import DocsError
 from cleanfw_docs.reading import paths
 from cleanfw_docs.reading.text import read_bytes
+from cleanfw_docs.scanning.churn import CODE
 from cleanfw_docs.scanning.library import Library
+from cleanfw_docs.scanning.roles import is_prompt
 from cleanfw_docs.scanning.sites import PLAIN
 
 MAX_TOTAL_BYTES = 256 << 20
 _PROPOSAL_FILE = re.compile(rb'"op_type"|"exact_edit"|"proposal_schema"|"candidates"')
+# `*.md`, `{name}.md`, `$name.md`, `%s.md` and `name + ".md"`.
+_COMPUTED_NAME = re.compile(rb"""(?:[*})"'`\\]|%s|\$\w+)\.(?:md|markdown)""")
 
 
 def _use_in_a_doc(path: str) -> re.Pattern[str]:
@@ -56,6 +60,26 @@ class Mentions:
                 beside = posixpath.dirname(file) == posixpath.dirname(path)
                 if (near if beside else far).search(data):
                     return f"{file} names it"
+        return None
+
+    def loader(self, path: str) -> str | None:
+        """Why a program could load the doc without spelling out its name."""
+        if is_prompt(path):
+            return "its name or directory is one that programs load prompts from"
+        directory = posixpath.dirname(path)
+        names = b"|".join(re.escape(os.fsencode(name)) for name in directory.split("/"))
+        # A directory's name in quotes or in a path, where no plain file name follows it.
+        in_a_path = re.compile(rb"""["'`/= ](?:%b)(?:["'`]|/(?![\w./-]*\w\.\w))""" % names)
+        for file, data in (self._other_files or {}).items():
+            if paths.is_markdown(file) or posixpath.basename(file).startswith(".git"):
+                continue
+            is_code = posixpath.splitext(file)[1] in CODE
+            if directory and is_code and posixpath.dirname(file) == directory:
+                return f"{file} lies beside it, and could load it"
+            if directory and in_a_path.search(data):
+                return f"{file} names a directory that it is in, and could load it"
+            if is_code and _COMPUTED_NAME.search(data):
+                return f"{file} works out the names of Markdown files, and could load it"
         return None
 
     def _pattern(self, path: str, beside: bool) -> re.Pattern[bytes]:

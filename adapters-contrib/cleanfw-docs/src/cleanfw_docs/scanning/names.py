@@ -8,19 +8,13 @@ from collections.abc import Iterator
 from cleanfw_docs.reading import paths
 from cleanfw_docs.scanning.library import Doc, Library
 from cleanfw_docs.scanning.links import Links
-from cleanfw_docs.scanning.roles import Role
+from cleanfw_docs.scanning.roles import Role, is_required
 from cleanfw_docs.scanning.signals import Duplicate, Name, Signal, Weight
 
 MIN_DUPLICATE_LINES = 2  # one line is a stub or a pointer, alike by design
 MIN_PARALLEL = 3
 _STALE_WORDS = {"old", "obsolete", "outdated", "draft", "wip", "copy", "bak", "backup", "tmp"}
 _NUMBERED = re.compile(r"(.*[-_ .]v)(\d{1,6})(\.\w+)", re.IGNORECASE)
-# Tools look for these by name, so every copy is needed.
-_REQUIRED_NAMES = re.compile(
-    r"readme|_?index|licen[cs]e.*|notice|contributing|security|code.of.conduct|summary"
-    r"|agents|claude|gemini|skill|copilot-instructions",
-    re.IGNORECASE,
-)
 _MANIFESTS = ("package.json", "pyproject.toml", "Cargo.toml", "go.mod", "SKILL.md")
 _EDITION = re.compile(r"[a-z]{2}([-_][A-Za-z]{2,4})?|\..*")  # a language, or one tool's folder
 _CHANNELS = {"latest", "next", "stable", "current", "nightly"}
@@ -51,17 +45,17 @@ def _supporting(detail: str) -> Signal:
 def duplicates(library: Library, links: Links) -> Iterator[tuple[str, Signal]]:
     groups = defaultdict(list)
     for doc in library.checked:
-        if doc.role is Role.LIVE and sum(map(bool, doc.text.lines)) >= MIN_DUPLICATE_LINES:
+        if doc.role is not Role.HISTORICAL and sum(map(bool, doc.text.lines)) >= MIN_DUPLICATE_LINES:
             groups[_edition(doc, library), tuple(doc.text.lines)].append(doc.path)
 
     def claim(path: str) -> tuple[bool, bool, int, int, str]:
         inbound = len(links.from_outside(path))
-        return not _is_required(path), bool(_stale_word(path)), -inbound, len(path), path
+        return not is_required(path), bool(_stale_word(path)), -inbound, len(path), path
 
     for group in groups.values():
         original, *copies = sorted(group, key=claim)
         for path in copies:
-            if not _is_required(path) and not _is_parallel(path, original, group, library):
+            if not is_required(path) and not _is_parallel(path, original, group, library):
                 detail, hint = f"an exact copy of {original}", "Keep one of the two."
                 name = Name.STALE_NAME_LOCATION
                 yield path, Duplicate(name, detail, 1, Weight.PROBLEM, hint, original=original)
@@ -83,11 +77,7 @@ def _is_parallel(path: str, original: str, group: list[str], library: Library) -
 
 def is_found_by_name(path: str) -> bool:
     """Whether something may load the doc without a link, as from an agent's or a forge's folder."""
-    return _is_required(path) or "/." in "/" + path
-
-
-def _is_required(path: str) -> bool:
-    return bool(_REQUIRED_NAMES.fullmatch(paths.stem(path)))
+    return is_required(path) or "/." in "/" + path
 
 
 def _edition(doc: Doc, library: Library) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""What a broken reference should say: a repair if only one target is possible, else a hint."""
+"""What a broken reference should say: a repair if only one target is likely, else a hint."""
 
 import posixpath
 import re
@@ -11,6 +11,7 @@ from urllib.parse import quote
 from cleanfw_docs.reading import paths
 from cleanfw_docs.reading.history import History
 from cleanfw_docs.reading.markdown import Reference
+from cleanfw_docs.reading.renames import Rename
 from cleanfw_docs.scanning.anchors import skeleton
 from cleanfw_docs.scanning.library import Doc, Library
 from cleanfw_docs.scanning.resolver import Resolver, Status, Target
@@ -72,10 +73,10 @@ class Repairs:
         return None, "Link to a heading that exists, or drop the anchor."
 
     def for_file(
-        self, doc: Doc, reference: Reference, missing: str, history: History
+        self, doc: Doc, reference: Reference, missing: str, history: History, rename: Rename | None
     ) -> tuple[str | None, str]:
         missing = paths.join("", missing.replace("\\", "/")) or missing
-        found = self._successors(doc, missing, history)
+        found = self._successors(doc, missing, rename)
         # Prose that names a directory is too easily made false by a mere namesake.
         is_guess = reference.form == "code" and not self._library.project.files.issuperset(found)
         if len(found) == 1 and not is_guess and not _coexisted(missing, found[0], history):
@@ -102,14 +103,13 @@ class Repairs:
             return None
         return next(iter(get_close_matches(word, names, 1, cutoff)), None)
 
-    def _successors(self, doc: Doc, missing: str, history: History) -> list[str]:
+    def _successors(self, doc: Doc, missing: str, rename: Rename | None) -> list[str]:
         """Files that the missing one may have become, from the best kind of evidence there is."""
         namesakes = self._by_name.get(_folded(posixpath.basename(missing)), [])
-        if same := [path for path in namesakes if _folded(path) == _folded(missing)]:
+        if rename:
+            namesakes = [rename.path]
+        elif same := [path for path in namesakes if _folded(path) == _folded(missing)]:
             return same
-        renamed = self._staged_rename(missing) or history.renamed_to(missing)
-        if renamed and self._library.project.has(renamed):
-            namesakes = [renamed]
         elif tails := [path for path in namesakes if "/" in missing and path.endswith("/" + missing)]:
             namesakes = tails
         elif paths.stem(missing).lower() in _COMMON_STEMS:
@@ -120,15 +120,6 @@ class Repairs:
             if self._library.role(path) not in (Role.FIXTURE, Role.TEMPLATE)
             and (doc.site is PLAIN or paths.within(path, doc.site.content))
         ]
-
-    def _staged_rename(self, missing: str) -> str | None:
-        """A `git mv` that is not committed yet, as a pre-commit hook sees it."""
-        index = self._library.project.index
-        if index is None or missing not in index.committed:
-            return None
-        added = index.staged.keys() - index.committed.keys()
-        same = [path for path in added if index.staged[path] == index.committed[missing]]
-        return same[0] if len(same) == 1 else None
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:

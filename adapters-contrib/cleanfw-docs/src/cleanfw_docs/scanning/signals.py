@@ -14,6 +14,7 @@ class Name(StrEnum):
     STALE_NAME_LOCATION = "stale_name_location"
     ARCHIVE_TO_LIVE_RATIO = "archive_to_live_ratio"
     FRONTMATTER_MARKER = "frontmatter_marker"
+    OVERGROWN_INSTRUCTIONS = "overgrown_instructions"
     LIFECYCLE = "lifecycle"
 
 
@@ -38,7 +39,8 @@ class Signal:
 @dataclass(frozen=True, kw_only=True)
 class BrokenReference(Signal):
     reference: Reference
-    repair: str | None  # the new target, where only one is possible
+    repair: str | None  # the new target, where only one is likely
+    is_renamed: bool = False  # Git saw the old target become that one, beyond doubt
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +55,9 @@ class Superseded(Signal):
 
 @dataclass(frozen=True, kw_only=True)
 class Completed(Signal):
-    """Its front matter says that the work it describes is finished."""
+    """It says that the work it describes is finished."""
+
+    doubt: str = ""  # why it may be a living doc all the same
 
 
 AnySignal = TypeVar("AnySignal", bound=Signal)

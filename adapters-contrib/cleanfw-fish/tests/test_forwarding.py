@@ -48,3 +48,10 @@ def test_list_shows_the_way_and_says_where_it_cannot_tell(config):
 def test_a_helper_s_escape_hatch_helps_only_a_caller_that_uses_it(config, body, expected):
     config.write("conf.d/a.fish", "function _ask; contains -- --yes $argv; or read -P ok a; end")
     assert config.verdicts("blocking-prompt", body) == expected
+
+
+def test_arguments_that_multiply_are_not_followed_for_ever(config):
+    helpers = (f"function h{n}; h{n + 1} {'$argv ' * 50}; end" for n in range(5))
+    config.write("conf.d/a.fish", "\n".join([*helpers, "function h5; git $argv; end"]))
+    assert config.inferred("h4 fetch") == "network"
+    assert config.verdicts("network", "h0 fetch") == ["unverifiable"]

@@ -14,7 +14,7 @@ from cleanfw_fish.tracing import INSPECTORS
 from cleanfw_fish.variables import assignments
 from cleanfw_fish.wrappers import unwrapped
 
-MAX_WORDS = 1000  # in one variable; a longer value counts as unknown
+MAX_WORDS = 100  # in one command or variable; past that, the arguments are not put in
 
 _Bindings = dict[str, tuple[Word, ...]]
 _INERT = INSPECTORS | {"echo", "printf", "for", "function", "return", "set_color"}
@@ -68,7 +68,7 @@ def _words(words: Sequence[Word], bindings: Mapping[str, tuple[Word, ...]]) -> t
 def _substituted(call: Call, bindings: _Bindings) -> Call:
     before = (call.word, *call.arguments)
     after = _words(before, bindings)
-    if after == before or not after:
+    if after == before or not 0 < len(after) <= MAX_WORDS:
         return call
     return evolve(call, word=evolve(after[0], line=call.line), arguments=after[1:])
 

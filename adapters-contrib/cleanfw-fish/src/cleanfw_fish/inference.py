@@ -21,12 +21,13 @@ from cleanfw_fish.tags import BYPASSES, KINDS, Tag
 from cleanfw_fish.variables import flags_by_variable
 
 MAX_FORWARDS = 5  # helpers that hand the same arguments on, one to the next
-MAX_FORWARDED_CALLS = 5000  # commands of helpers that are read again for one function
+MAX_FORWARDED_CALLS = 2000  # commands of helpers that are read again for one function
 MAX_LOOK_AHEAD = 500  # calls between writing a file and removing it again
 
 HAZARDS = frozenset[str](Hazard)
 _PROMPT = Tag(Hazard.BLOCKING_PROMPT)
 EVALUATORS = ("eval", "source", ".")
+_PICKER_ACTIONS = ("execute", "reload", "become", "--preview")  # by which fzf runs commands
 _COMPUTED_KINDS = {
     Route.BARE: frozenset(KINDS),
     Route.BYPASS: HAZARDS | {BYPASSES},
@@ -226,7 +227,7 @@ def _doubts(call: Call, arguments: Arguments, environment: Environment) -> Itera
         if kinds := hanging_on_variables(arguments, catalogue.rules_for(call)):
             yield Doubt(call.line, call.spelled(), kinds)
     elif catalogue.is_picker(call):
-        if any("execute" in word.text or "reload" in word.text for word in call.arguments):
+        if any(runs in word.text for word in call.arguments for runs in _PICKER_ACTIONS):
             yield Doubt(call.line, call.spelled(), HAZARDS - {_PROMPT.kind})
     elif call.name not in environment.shadows.originals and not only_asks_for_help(arguments):
         yield Doubt(call.line, call.spelled(), HAZARDS)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from attrs import frozen
+from attrs import field, frozen
 
 from cleanfw_fish.calls import Call, Route
 from cleanfw_fish.catalogue import Catalogue, ShadowRule
@@ -13,6 +13,9 @@ from cleanfw_fish.guards import Outcome, ruled_out
 from cleanfw_fish.stepping_aside import Conduct, by_reading, by_settings
 from cleanfw_fish.syntax import Command
 from cleanfw_fish.tags import BYPASSES, SELF_LIMITING, USES, Tag, can_be_named
+from cleanfw_fish.tracing import values_of
+
+MAX_KINDS_OF_CALL = 500  # different sets of flags that are followed through a configuration's shadows
 
 
 @frozen
@@ -29,6 +32,7 @@ class Shadows:
     by_name: Mapping[str, Shadow]
     originals: Mapping[str, str]  # the name of a saved copy, and the command that it is a copy of
     functions: Mapping[str, Sequence[Definition]]
+    _read: dict[object, Conduct] = field(factory=dict)
 
     def reached_by(self, call: Call) -> Shadow | None:
         return self.by_name.get(call.name) if call.route is Route.BARE else None
@@ -40,7 +44,12 @@ class Shadows:
             return by_settings(shadow.rule, call, flags)
         if shadow.rule.self_limiting is None:
             return Conduct(Basis.POSSIBLE, may_spare_files=False)
-        return by_reading(shadow.rule, call, flags, self.functions, self.originals)
+        kind = (call.name, values_of(call), call.setting.captured)
+        if kind not in self._read:
+            if len(self._read) >= MAX_KINDS_OF_CALL:
+                return Conduct(Basis.POSSIBLE, shadow.rule.recoverable)
+            self._read[kind] = by_reading(shadow.rule, call, flags, self.functions, self.originals)
+        return self._read[kind]
 
     def evidence(self, call: Call, conduct: Conduct | None) -> Iterator[Evidence]:
         code = call.spelled()

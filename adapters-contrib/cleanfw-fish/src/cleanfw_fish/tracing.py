@@ -12,7 +12,7 @@ from cleanfw_fish.definitions import Definition
 from cleanfw_fish.syntax import Block, Branch, Command, Job, Word
 from cleanfw_fish.variables import assignments
 
-MAX_STEPS = 5000  # commands followed for one call
+MAX_STEPS = 2000  # commands followed for one call
 MAX_HELPERS = 4  # functions entered one from another
 
 # They look at the arguments without acting on them.
@@ -52,8 +52,8 @@ class _Lost(Exception):
 
 
 def values_of(call: Call) -> Values:
-    """An argument that is computed is taken for an operand, unless it starts with a dash."""
-    return tuple(w.text if w.is_literal or w.text.startswith("-") else OPERAND for w in call.arguments)
+    """An argument is taken for an operand, unless it is seen to start with a dash."""
+    return tuple(word.text if word.text.startswith("-") else OPERAND for word in call.arguments)
 
 
 def trace(shadow: Definition, call: Call, functions: Mapping[str, Sequence[Definition]]) -> Trace:

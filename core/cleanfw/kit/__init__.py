@@ -2,10 +2,12 @@
 
 from cleanfw._disk.folders import written
 from cleanfw.kit._comparison import Differences, compare
+from cleanfw.kit._downloads import archive_and_copy, worth_hashing
 from cleanfw.kit._git import committed_versions, compare_checkout, repository
 from cleanfw.kit._installations import installation
 from cleanfw.kit._layouts import Cache, Files, Folders, Store, foreign
 from cleanfw.kit._manifests import Manifest, Original, digest_of, read_record, read_tar, read_zip
+from cleanfw.kit._outputs import listed_output, read_rules
 from cleanfw.kit._places import Expand, Place, env, every, expanded, first, home, setting, xdg
 from cleanfw.kit._settings import parse, read_settings
 from cleanfw.kit._tags import TAG, divide, part_of, read_tag
@@ -22,6 +24,7 @@ __all__ = [
     "Original",
     "Place",
     "Store",
+    "archive_and_copy",
     "committed_versions",
     "compare",
     "compare_checkout",
@@ -34,16 +37,19 @@ __all__ = [
     "foreign",
     "home",
     "installation",
+    "listed_output",
     "naming",
     "parse",
     "part_of",
     "read_record",
+    "read_rules",
     "read_settings",
     "read_tag",
     "read_tar",
     "read_zip",
     "repository",
     "setting",
+    "worth_hashing",
     "written",
     "xdg",
 ]

@@ -82,6 +82,8 @@ def test_a_copy_goes_unasked_only_if_links_alone_reach_it(repo, files, why):
         ("plans/a.md", "status: complete", ""),
         ("docs/api.md", "status: complete", "still in use"),
         ("plans/a.md", "status: done (phase 1)", "still in use"),
+        ("plans/active/a.md", "status: done", "work goes on"),
+        ("plans/a.md", "status: done\n---\nState: in-progress\n", "work goes on"),
         ("tasks/a.md", "id: 7\nstatus: done", "task tracker"),
         ("skills/a/SKILL.md", "status: done", "read its front matter"),
         ("prompts/a.md", "status: superseded", "load prompts"),

@@ -69,7 +69,9 @@ def test_a_record_has_one_finding_and_its_broken_links(repo):
         "TASKS.md": "# Tasks\n" + gone,
         "login.md": "# Login implementation plan\n" + gone,
         "plans/old.md": DONE + TICKED + gone,
-        "plans/linked.md": gone + "[x](../src/a.py)",
+        "plans/linked.md": gone + "[x](../src/a.py)\n[y](../src/b.py)",
+        "signup.md": "# Signup\n## Files changed\n" + gone,
+        "audit/2025-01-02/code.md": "# Audit\n" + gone,
     }
     assert flagged(repo, files) == {
         "guide.md": ["broken_reference"] * 2,
@@ -77,6 +79,7 @@ def test_a_record_has_one_finding_and_its_broken_links(repo):
         "plans/old.md": ["frontmatter_marker"],
         "plans/linked.md": ["broken_reference"],
     }
+    assert "(and 1 more, on lines 5)" in repo.run("check").stdout
 
 
 def test_overgrown_instructions(repo):

@@ -110,6 +110,7 @@ def test_only_accidental_copies_are_duplicates(repo):
     "files",
     [
         {"latest/setup.md": BODY, "next/setup.md": BODY},
+        {"runs/latest.md": BODY, "runs/run-7.md": BODY},
         {f"{part}/options.md": BODY for part in ("one", "two", "three")},
         {f"{tree}/{name}.md": BODY + name for tree in ("free", "paid") for name in "abc"},
     ],

@@ -16,6 +16,7 @@ from cleanfw_docs.scanning.sites import PLAIN
 MIN_LINES = 100
 FINISHED_SHARE = 0.6
 _OF_WORK = re.compile(r"\W*(done|completed|finished|shipped)[\W\d]*", re.IGNORECASE)
+_ACTIVE = re.compile(r"(?:^|/)(?:active|current|in[-_]?progress|wip)/", re.IGNORECASE)
 _STALE = {"stale", "outdated", "abandoned", "archived", "retired"}
 _MAYBE_STALE = {"deprecated", "draft", "wip", "provisional"}  # may describe a feature
 _EXPIRY_KEYS = ("expires", "expiry", "expirydate", "expiresat", "expireson", "validuntil")
@@ -63,6 +64,8 @@ def _completed(doc: Doc, status: progress.Status) -> Iterator[Completed]:
     is_plan = role_by_path(doc.path, doc.site) is Role.RECORD
     if status.is_in_text:
         doubt = "its status was read from its text"
+    elif progress.says_under_way(doc.page) or _ACTIVE.search(doc.path):
+        doubt = "its text or its directory says that the work goes on"
     elif _OF_WORK.fullmatch(status.value) or (is_plan and status.value.lower() == status.word):
         doubt = ""
     else:

@@ -89,4 +89,6 @@ def _edition(doc: Doc, library: Library) -> tuple[str, ...]:
         or any(posixpath.join(directory, name) in library.project.files for name in _MANIFESTS)
     )
     names = [*doc.path.split("/")[:-1], *paths.stem(doc.path).split(".")[1:]]
+    if paths.stem(doc.path).lower() in _CHANNELS:  # `latest.md` is a copy of the newest of a series
+        names.append(paths.stem(doc.path).lower())
     return package, doc.site.content, *(n for n in names if n in _CHANNELS or _EDITION.fullmatch(n))

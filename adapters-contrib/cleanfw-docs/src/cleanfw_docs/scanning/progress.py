@@ -17,6 +17,17 @@ _UNFINISHED = re.compile(
     re.IGNORECASE,
 )
 _STATUS_LINE = re.compile(r"\W*(?:plan |current |overall )?status[* ]*[:|](.+)", re.IGNORECASE)
+_UNDER_WAY = re.compile(r"\bin[-_ ]progress\b|\bwip\b|\bnot (?:yet )?started\b", re.IGNORECASE)
+_PLAN_TITLE = re.compile(
+    r"\b(?:implementation|execution|refactor\w*|migration) plan\b|\S \S+ plan$|^(?:plan|tasks?):",
+    re.IGNORECASE,
+)
+_PLAN_SECTION = re.compile(
+    r"[\W\d]*(?:acceptance criteria|(?:\w+ )?implementation (?:plan|steps|tasks|summary|log)"
+    r"|files (?:changed|modified|created|touched|to (?:change|modify|create|update))"
+    r"|(?:changed|modified|affected) files)\W*",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -66,6 +77,12 @@ def _plain(written: str) -> str:
     return re.sub(r"[*`]", "", first).strip(" |>-")[:120]
 
 
+def says_under_way(page: Page) -> bool:
+    """Whether its opening text speaks of unfinished work, whatever its front matter says."""
+    start = page.front.line_count
+    return any(map(_UNDER_WAY.search, page.text.lines[start : start + OPENING_LINES]))
+
+
 def tasks(page: Page) -> Tasks:
     marks = {
         number: found[1]
@@ -79,7 +96,7 @@ def tasks(page: Page) -> Tasks:
 def is_work_record(page: Page) -> bool:
     """Whether the content shows a plan or a task list, whatever the file is called."""
     title = page.front.get("title") or "".join(heading.title for heading in page.headings[:1])
-    if re.search(r"(?i)\b(implementation|execution|refactor\w*|migration) plan\b|^(plan|tasks?):", title):
+    if _PLAN_TITLE.search(title) or any(_PLAN_SECTION.fullmatch(h.title) for h in page.headings):
         return True
     if (said := status(page)) and said.is_finished:
         return True

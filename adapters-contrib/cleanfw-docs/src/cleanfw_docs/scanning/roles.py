@@ -43,13 +43,14 @@ _HISTORICAL = _pattern(
     r"|([^/]*[-_.])?(change-?log|release[-_]?notes)[^/]*$|(changes|history|news|releases)\.\w+$"
     r"|([^/]*[-_])?decisions\.\w+$|\d{4}-[a-z][^/]*$"
 )
-_DATED = _pattern(r"([^/]*[-_])?\d{4}-\d\d-\d\d[^/]*$")
+_DATED = _pattern(r"([^/]*[-_])?\d{4}-\d\d-\d\d[^/]*$|\d{4}-\d\d-\d\d[^/]*/")
 _PLANS = _pattern(r"([\w-]*[-_.])?plans/")
 _RECORD = _pattern(
     r"[._]?(plan|planning|tasks|todos?|backlog|brainstorms?|hand-?offs?|work-?logs?|sprints?|prds|prps"
     r"|thoughts|retros?|retrospectives)/|specs/\d+-[^/]*/|\.kiro/specs/|openspec/changes/"
     r"|([^/]*[-_. ])?(plan|tasks|todos?|progress|hand-?off|work-?log|prd|retrospective)\.\w+$"
-    r"|(plan|task|todo|hand-?off|prd)[-_. ]\d[^/]*$|[^/]*[-_ ](summary|report|completed?)\.\w+$"
+    r"|(plan|task|todo|hand-?off|prd)[-_. ]\d[^/]*$"
+    r"|[^/]*[-_ ](summary|report|completed?|applied|closeout)\.\w+$"
 )
 _INSTRUCTIONS = re.compile(
     r"(?:^|/)(?:(?:AGENTS?|CLAUDE|GEMINI|QWEN)(?:\.\w+)?\.md$|[^/]*[-.]instructions\.md$"

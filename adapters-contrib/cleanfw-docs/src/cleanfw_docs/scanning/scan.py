@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 
@@ -26,6 +26,8 @@ from cleanfw_docs.scanning.signals import (
     Superseded,
     Weight,
 )
+
+MAX_LINES_LISTED = 20
 
 
 @dataclass(frozen=True)
@@ -120,6 +122,7 @@ def scan(project: Project, now: float, *, named: Collection[str] = (), every_doc
             signals[doc.path] += churn.edit_recency_vs_churn(doc, links, history)
     for doc in thawed:
         signals[doc.path] = [s for s in signals[doc.path] if s.line not in doc.page.silenced_lines]
+    unverified = tuple(found for doc in thawed for found in _unverified(doc, links, signals[doc.path]))
     current = {doc.path for doc in (*live, *records)}
     for path, signal in (*names.duplicates(library, links), *names.stale_names(live)):
         if path in current:
@@ -141,7 +144,6 @@ def scan(project: Project, now: float, *, named: Collection[str] = (), every_doc
         candidates[path] = Candidate(path, tuple(found), path not in project.files)
 
     gaps = [f"history is incomplete: {history.gap}"] if history.gap else []
-    unverified = tuple(found for doc in thawed for found in _unverified(doc, links, signals[doc.path]))
     unread = tuple(why for path, why in sorted(library.unread.items()) if in_scope(path))
     warnings = (*project.warnings, *gaps, *(f"not checked: {why}" for why in unread))
     return Scan(
@@ -160,8 +162,13 @@ def scan(project: Project, now: float, *, named: Collection[str] = (), every_doc
 
 
 def _for_a_record(signals: list[Signal]) -> list[Signal]:
-    """Its broken links, and the one signal that says most: the rest only repeat that its work is over."""
-    links: list[Signal] = [signal for signal in signals if isinstance(signal, BrokenReference)]
+    """The one signal that says most, the links that can be repaired, and the other broken ones as one."""
+    broken = [signal for signal in signals if isinstance(signal, BrokenReference)]
+    links: list[Signal] = [signal for signal in broken if signal.repair]
+    if lost := [signal for signal in broken if not signal.repair]:
+        lines = ", ".join(str(signal.line) for signal in lost[1 : MAX_LINES_LISTED + 1])
+        more = f" (and {len(lost) - 1} more, on lines {lines}{', ...' * (len(lost) > MAX_LINES_LISTED + 1)})"
+        links.append(replace(lost[0], detail=lost[0].detail + more * bool(lines)))
 
     def rank(signal: Signal) -> tuple[bool, ...]:
         kinds = (isinstance(signal, kind) for kind in (Duplicate, Superseded))

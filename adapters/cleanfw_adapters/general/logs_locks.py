@@ -2,6 +2,7 @@
 
 from cleanfw import Adapter, Category, NameRule
 
+_FOLDERS = ("log", "logs")
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 _NUMBERED = tuple("." + "[0-9]" * digits for digits in range(1, 9))
 _ROTATIONS = (
@@ -16,11 +17,12 @@ def cleanfw_adapter() -> Adapter:
         summary="Logs, rotated logs and lock files, for review",
         name_rules=(
             NameRule(("*.lock", "*.lck", "*.pid"), Category.LOCK, "is named like a lock file"),
-            NameRule(("*.log",), Category.LOG, "is named like a log"),
+            NameRule(("*.log",), Category.LOG, "is named like a log", _FOLDERS),
             NameRule(
                 tuple(f"*.log{end}" for end in _ROTATIONS),
                 Category.ROTATED_LOG,
                 "is named like a rotated log",
+                _FOLDERS,
             ),
         ),
     )

@@ -14,6 +14,8 @@ class NameRule:
     globs: tuple[str, ...]
     category: Category
     detail: str
+    folders: tuple[str, ...] = ()
+    """Names of folders that programs expect to find. One that holds such files is never offered whole."""
 
 
 @frozen(kw_only=True)

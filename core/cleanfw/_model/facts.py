@@ -219,7 +219,9 @@ class Launch(Fact):
     """Something starts or loads `path`. What holds it is needed, and so is what its project installed."""
 
     by: str = field(converter=_path)
-    """The file that says so. If that lies in the same project, it holds nothing back."""
+    """The file that says so. It does not hold back the item that it lies in."""
+    exempts: str | None = field(default=None, converter=_optional_path)
+    """A project whose own items it does not hold back, as with that project's Git hooks."""
     provenance: Provenance = Provenance.FILESYSTEM_METADATA
     confidence: Confidence = Confidence.OBSERVED
 

@@ -91,14 +91,12 @@ def compare(
         manifest = manifest()
 
     present = {prefix + name for prefix, folder in folders.items() for name in folder.files}
-    earliest = min((one.installed for one in manifest.values() if one.installed), default=installed)
     examined = [
         prefix + name
         for prefix, folder in folders.items()
-        for name in (
-            folder.files if thorough or folder.written > min(earliest, installed) else folder.irregular
-        )
-        if prefix + name in manifest
+        for name in folder.files
+        if (original := manifest.get(prefix + name))
+        and (thorough or folder.written > (original.installed or installed) or name in folder.irregular)
     ]
     edited, unreadable = set(), set()
     for name, status in _suspects(top, examined, manifest, installed, host, thorough):

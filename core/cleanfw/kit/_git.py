@@ -37,8 +37,11 @@ def repository(path: StrPath) -> Iterator["pygit2.Repository"]:
         raise IncompleteError(f"Git's history cannot be read: {error}") from None
 
 
-def committed_versions(file: StrPath) -> Iterator[bytes]:
-    """Each content that `file` has had in a commit: from `HEAD` backwards, then on the other branches."""
+def committed_versions(file: StrPath, *, depth: int = MAX_COMMITS) -> Iterator[bytes]:
+    """Each content that `file` has had in a commit: from `HEAD` backwards, then on the other branches.
+
+    Each of the two searches looks at `depth` commits.
+    """
     with repository(os.path.dirname(file)) as repo:
         if repo.head_is_unborn:
             return
@@ -49,7 +52,7 @@ def committed_versions(file: StrPath) -> Iterator[bytes]:
         for branch in repo.branches.local:
             others.push(repo.branches.local[branch].target)
         for commits in (repo.walk(repo.head.target), others):
-            for commit in islice(commits, MAX_COMMITS):
+            for commit in islice(commits, depth):
                 if name in commit.tree and (blob := commit.tree[name]).id not in seen:
                     seen.add(blob.id)
                     yield blob.read_raw()

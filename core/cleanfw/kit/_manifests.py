@@ -53,7 +53,7 @@ def digest_of(path: StrPath, host: Host, algorithm: str = "sha256") -> str:
             raise IncompleteError(f"cannot read {path}: {error.strerror}") from None
 
 
-def read_record(path: StrPath, host: Host) -> Manifest:
+def read_record(path: StrPath, host: Host, *, installed: int | None = None) -> Manifest:
     """A Python package's `RECORD`, by the names that it gives. A digest that cannot be used never matches."""
     manifest = {}
     try:
@@ -64,7 +64,7 @@ def read_record(path: StrPath, host: Host) -> Manifest:
                 algorithm, value = "sha256", digest and "?"
             elif len(value) != int(algorithm[3:]) // 4:  # some build tools write hexadecimal
                 value = base64.urlsafe_b64decode(value + "==").hex() or "?"
-            manifest[name] = Original(value, algorithm, int(size) if size else None)
+            manifest[name] = Original(value, algorithm, int(size) if size else None, False, None, installed)
     except (ValueError, csv.Error):
         raise IncompleteError(f"{path} is not a valid list of files") from None
     return manifest

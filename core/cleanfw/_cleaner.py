@@ -11,7 +11,7 @@ from attrs import evolve
 
 from cleanfw._config import Config, change_list, keep_rule
 from cleanfw._model.errors import IncompleteError, InputError, RefusedError
-from cleanfw._model.facts import Gap, StrPath
+from cleanfw._model.facts import Gap, Receipt, StrPath
 from cleanfw._model.findings import Finding
 from cleanfw._model.paths import within
 from cleanfw._model.progress import Cancel, OnProgress
@@ -24,7 +24,7 @@ from cleanfw._system.user import User
 
 # Each method imports its own machinery, so that listing adapters or scanning loads no more than it needs.
 if TYPE_CHECKING:
-    from cleanfw._removal.outcomes import Run
+    from cleanfw._removal.outcomes import Outcome, Run
     from cleanfw._removal.plan import Plan, PlanItem
     from cleanfw._scanning.report import Report
     from cleanfw._scanning.survey import Survey
@@ -223,6 +223,34 @@ class Cleaner:
         from cleanfw._removal.undo import undo
 
         return undo(self._context(), run)
+
+    def plan_restore(self, paths: StrPath | Iterable[StrPath], *, run: str | None = None) -> "list[Outcome]":
+        """The removals to reverse at or below `paths`, or for a project there. See each one's `receipt`."""
+        from cleanfw._removal.deletions import place_of, to_rebuild
+
+        return to_rebuild(self._user, [place_of(path, self._user) for path in _several(paths)], run)
+
+    def restore(
+        self,
+        removed: "Iterable[Outcome]",
+        *,
+        progress: OnProgress | None = None,
+        cancel: Cancel | None = None,
+        output: Callable[[str], None] | None = None,
+    ) -> "Run":
+        """Run the receipts of what `plan_restore` gave. They use the network and run the projects' code.
+
+        Nothing is overwritten. `output` gets each line that the commands print.
+        """
+        from cleanfw._removal.restore import Restorer
+        from cleanfw._scanning.scan import look_up
+
+        def receipts(paths: list[str]) -> dict[str, Receipt]:
+            with self._survey(cancel=cancel) as survey:
+                items = look_up(survey, paths)[1]
+            return {item.path: item.claim.receipt for item in items if item.claim and item.claim.receipt}
+
+        return Restorer(self._context(), receipts, progress, cancel, output).restore(list(removed))
 
     @cached_property
     def _registry(self) -> Registry:

@@ -52,6 +52,8 @@ def _described(run: Run, cleaner: Cleaner, *, whole: bool) -> list[str]:
         lines.append(dim(f"{len(largest) - len(shown):,} more: cleanfw history {run.id}"))
     if can_undo(run):
         lines.append(f"To restore from the trash: cleanfw undo {run.id}")
+    if run_view.has_receipts(run):
+        lines.append(f"To rebuild: cleanfw restore --run {run.id}")
     return lines
 
 
@@ -61,7 +63,10 @@ def _described(run: Run, cleaner: Cleaner, *, whole: bool) -> list[str]:
 def undo(run: str | None, as_json: bool) -> int:
     """Restore what RUN put in the trash: by default, the latest run with anything there. Never overwrites."""
     cleaner = _open_cleaner()
+    latest = cleaner.history(run, limit=1)
     result = cleaner.undo(run)
+    if run_view.has_receipts(latest[0]):
+        terminal.warn([f"undo does not rebuild what was deleted; use: cleanfw restore --run {latest[0].id}"])
     if not as_json and (restored := [outcome for outcome in result.outcomes if outcome.ok]):
         terminal.say(run_view.outcomes(restored, cleaner.home, terminal.width()))
     return conclude(cleaner, result, as_json)

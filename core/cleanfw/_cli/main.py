@@ -29,6 +29,7 @@ _COMMANDS = {
     "review": ("review", "Look through the findings on a full screen, and choose"),
     "history": ("history", "Show what each run removed, and how to get it back"),
     "undo": ("history", "Restore what a run put in the trash"),
+    "restore": ("restore", "Rebuild what was deleted from a project"),
     "adapters": ("adapters", "List, trust, disable, write and check adapters"),
     "config": ("config", "Show or change the settings"),
     "schedule": ("schedule", "Clean on a timer, with no one present"),

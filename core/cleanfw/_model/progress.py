@@ -5,12 +5,12 @@ from typing import Literal
 
 from attrs import frozen
 
-Stage = Literal["scanning", "proving", "removing"]
+Stage = Literal["scanning", "proving", "removing", "restoring"]
 
 
 @frozen
 class Progress:
-    """`done` counts entries while scanning, and items of `total` while proving and removing."""
+    """`done` counts entries while scanning, and items of `total` otherwise."""
 
     stage: Stage
     done: int

@@ -4,6 +4,7 @@ import os
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from attrs import evolve, frozen
 
@@ -25,7 +26,7 @@ from cleanfw._removal.locks import holding, is_open_elsewhere
 from cleanfw._removal.outcomes import Move, Outcome, Run, Status
 from cleanfw._removal.plan import Plan, PlanItem
 from cleanfw._removal.proving import Proofs, in_order, next_batch
-from cleanfw._removal.refusals import Cancelled, Skip
+from cleanfw._removal.refusals import Cancelled, Skip, Unrecorded
 from cleanfw._removal.remover import Remover
 from cleanfw._scanning import processes
 from cleanfw._scanning.items import Item, needed_by
@@ -86,7 +87,29 @@ def _check_settings_stay(item: Item, context: Context) -> None:
 
 def _skipped(planned: PlanItem, reason: str = "") -> Outcome:
     return Outcome(
-        path=planned.path, status=Status.SKIPPED, reason=reason, bytes=planned.bytes, adapter=planned.adapter
+        path=planned.path,
+        status=Status.SKIPPED,
+        reason=reason,
+        bytes=planned.bytes,
+        adapter=planned.adapter,
+        category=planned.category,
+    )
+
+
+def _described(outcome: Outcome, item: Item) -> Outcome:
+    """With all that the history keeps of the item."""
+    finding, claim = item.finding, item.claim
+    receipt = claim.receipt if claim else None
+    return evolve(
+        outcome,
+        restore=finding.restore,
+        evidence=finding.evidence,
+        category=finding.category,
+        name=claim.name if claim else "",
+        project=Path(os.path.abspath(claim.project)) if claim and claim.project else None,
+        receipt=receipt,
+        companions=item.parts[1:] if receipt else (),
+        left=item.disposable.leave if receipt and item.disposable else (),
     )
 
 
@@ -104,6 +127,7 @@ class Applier:
         self._surroundings: Surroundings | None = None
         self._users: Users | None = None
         self._observed_at = 0.0
+        self._postponed: set[Path] = set()
         self._recorder = Recorder(context.user, context.clock.now())
 
     def apply(
@@ -131,7 +155,10 @@ class Applier:
                 for planned in batch:
                     self._report("removing", len(plan.items) - len(pending), len(plan.items), planned)
                     if wanted is None or wanted(planned):
-                        recorder.add(self._attempt(planned, proofs))
+                        if outcome := self._attempt(planned, proofs):
+                            recorder.add(outcome)
+                        else:
+                            pending.append(planned)
                     pending.popleft()
                     if time.monotonic() > expires:
                         break
@@ -163,15 +190,19 @@ class Applier:
             cover_scope(survey, paths)
         return Surroundings.of(survey)
 
-    def _attempt(self, planned: PlanItem, proofs: Proofs) -> Outcome:
+    def _attempt(self, planned: PlanItem, proofs: Proofs) -> Outcome | None:
+        """None if it is to be tried once more, after all the others."""
         proven = proofs.prove(planned)
         if isinstance(proven, str):
             return _skipped(planned, proven)
         item, fingerprint = proven
-        outcome = evolve(_skipped(planned), restore=item.finding.restore, evidence=item.finding.evidence)
+        outcome = _described(_skipped(planned), item)
         try:
             return self._remove(item, fingerprint, planned, outcome)
         except Skip as skip:
+            if isinstance(skip, Unrecorded) and planned.path not in self._postponed:
+                self._postponed.add(planned.path)
+                return None
             return evolve(outcome, reason=str(skip))
         except OSError as error:
             return evolve(outcome, status=Status.FAILED, reason=error.strerror or str(error))
@@ -181,6 +212,7 @@ class Applier:
         command = item.disposable.command if item.disposable else None
         if command:
             self._permissions.check(command)
+        self._record_receipt(outcome)  # before the last checks, since the disk may keep us waiting
         # A manual pick was shown with its users; only what was chosen as unused must still be so.
         must_be_unused = planned.verdict is Verdict.RECOMMENDED
         users = self._current_users() if must_be_unused else None
@@ -202,6 +234,15 @@ class Applier:
         freed = self._freed(item, before, item.parts)
         status = Status.DELETED if not problem else Status.PARTIAL if freed else Status.FAILED
         return evolve(outcome, status=status, reason=problem, freed_bytes=freed)
+
+    def _record_receipt(self, outcome: Outcome) -> None:
+        if outcome.receipt is None:
+            return
+        unfinished = evolve(outcome, status=Status.PARTIAL, reason="the run was stopped as it came to this")
+        if not outcome.receipt.essential:
+            self._recorder.announce(unfinished)
+        elif problem := self._recorder.secure(unfinished):
+            raise Unrecorded(problem)
 
     def _current_users(self) -> Users:
         if self._users is None or time.monotonic() - self._observed_at > SNAPSHOT_LIFE:

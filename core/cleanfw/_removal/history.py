@@ -7,15 +7,18 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from cleanfw._model.errors import InputError
-from cleanfw._model.findings import Evidence, exact_path
+from cleanfw._model.findings import Evidence
+from cleanfw._model.paths import lineage
 from cleanfw._model.text import replaced
-from cleanfw._model.vocabulary import Confidence, Provenance
+from cleanfw._model.vocabulary import Category, Confidence, Provenance
 from cleanfw._removal.outcomes import SCHEMA, Move, Outcome, Run, Status
-from cleanfw._system.files import open_binary
+from cleanfw._removal.receipts import absolute, read_path, read_receipt, read_texts
+from cleanfw._system.files import LIST_DIRECTORY, open_binary
 from cleanfw._system.user import User
 
 MAX_LINE = 16 << 20
@@ -23,6 +26,7 @@ MAX_LINES = 2_000_000
 MAX_BYTES = 1 << 30
 _NAME = re.compile(r"[12][0-9]{7}-[0-9]{6}-[0-9a-f]{4}\.jsonl")
 _SHORTEST_NAME = 4
+_OWN_LEVELS = 5  # from the history's folder up to the home
 _STAMP = "%Y%m%d-%H%M%S"
 _DAMAGE = (ValueError, TypeError, KeyError, AttributeError, RecursionError, OverflowError)
 
@@ -41,8 +45,9 @@ class Recorder:
         self._serial = self._started.microsecond * 0xF000 // 1_000_000
         self._descriptor: int | None = None
         self._outcomes: list[Outcome] = []
-        self._unwritten = b""
+        self._unwritten = bytearray()
         self._problem = ""
+        self._is_named = False
 
     @property
     def _id(self) -> str:
@@ -54,9 +59,24 @@ class Recorder:
         self._flush()
 
     def announce(self, outcome: Outcome) -> None:
-        """Write what stands for the next outcome if the run is killed, so that `undo` can find its moves."""
+        """Write what stands for the next outcome if the run is killed, so that it can be brought back."""
         self._unwritten += _line({"schema": SCHEMA, "pending": outcome.to_json()})
         self._flush()
+
+    def secure(self, outcome: Outcome) -> str:
+        """Announce `outcome`, and wait until it is on the disk. Returns what went wrong, if anything."""
+        self.announce(outcome)
+        if self._unwritten or self._descriptor is None:
+            return self._problem
+        try:
+            os.fsync(self._descriptor)
+            # The file and its folders may be new. Their names must outlast a power cut as well.
+            for folder in () if self._is_named else islice(lineage(history_folder(self._user)), _OWN_LEVELS):
+                _sync_folder(folder)
+        except OSError as error:
+            return error.strerror or "unknown error"
+        self._is_named = True
+        return ""
 
     def finish(self, *, cancelled: bool = False) -> Run:
         if cancelled and self._outcomes:
@@ -80,9 +100,9 @@ class Recorder:
         try:
             if self._unwritten and self._descriptor is None:
                 self._descriptor = self._create()
-                self._unwritten = _line({"schema": SCHEMA, "id": self._id}) + self._unwritten
+                self._unwritten[:0] = _line({"schema": SCHEMA, "id": self._id})
             while self._unwritten and self._descriptor is not None:
-                self._unwritten = self._unwritten[os.write(self._descriptor, self._unwritten) :]
+                del self._unwritten[: os.write(self._descriptor, self._unwritten)]
         except OSError as error:
             self._problem = error.strerror or "unknown error"
 
@@ -100,6 +120,20 @@ class Recorder:
                     self._serial += 1
 
 
+def _sync_folder(path: str) -> None:
+    try:
+        descriptor = os.open(os.path.realpath(path), LIST_DIRECTORY)
+    except PermissionError:
+        return  # it is older than this run, which made none that it cannot read
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.EROFS):  # some file systems cannot sync a folder
+            raise
+    finally:
+        os.close(descriptor)
+
+
 def _line(record: dict[str, Any]) -> bytes:
     return json.dumps(record).encode() + b"\n"
 
@@ -115,6 +149,14 @@ def run_ids(user: User) -> list[str]:
             f"cannot read {history_folder(user)}: {error.strerror}; check its permissions"
         ) from None
     return sorted((name.removesuffix(".jsonl") for name in names if _NAME.fullmatch(name)), reverse=True)
+
+
+def is_users_own(user: User, run_id: str) -> bool:
+    """Someone else's receipts must not run as this user."""
+    try:
+        return os.lstat(f"{history_folder(user)}/{run_id}.jsonl").st_uid in (user.uid, 0)
+    except OSError:
+        return False
 
 
 def find_run(user: User, typed: str) -> Run:
@@ -174,10 +216,7 @@ def _lines(path: str) -> Iterator[bytes]:
 
 
 def _path(record: dict[str, Any], key: str) -> Path:
-    path = exact_path(record[key], record.get(f"{key}_bytes", ""))
-    if path[:1] != "/" or "\0" in path or os.path.normpath(os.fsdecode(os.fsencode(path))) != path:
-        raise ValueError(path)
-    return Path(path)
+    return Path(read_path(record, key))
 
 
 def _size(value: Any) -> int:
@@ -204,6 +243,13 @@ def _outcome(record: dict[str, Any]) -> Outcome:
             )
             for one in record["evidence"]
         ),
+        name=str(record.get("name", "")),
+        category=next((known for known in Category if known == record.get("category")), None),
+        project=_path(record, "project") if record.get("project") else None,
+        receipt=read_receipt(record["receipt"]) if record.get("receipt") else None,
+        differences=tuple(map(replaced, read_texts(record, "differences"))),
+        companions=tuple(map(absolute, read_texts(record, "companions"))),
+        left=read_texts(record, "left"),
         moves=tuple(
             Move(_path(one, "path"), _path(one, "location"), int(one["inode"])) for one in record["moves"]
         ),

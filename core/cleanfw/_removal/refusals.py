@@ -20,6 +20,13 @@ class Changed(Skip):
         super().__init__(f"{path} changed after it was proven")
 
 
+class Unrecorded(Skip):
+    """The item's receipt is not on the disk. Other items may yet make room for it."""
+
+    def __init__(self, problem: str) -> None:
+        super().__init__(f"only its receipt says how to rebuild it, and that cannot be saved: {problem}")
+
+
 class Cancelled(Exception):
     """The caller asked to stop."""
 

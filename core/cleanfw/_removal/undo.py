@@ -5,7 +5,7 @@ from attrs import evolve
 from cleanfw._model.errors import InputError
 from cleanfw._plugins.context import Context
 from cleanfw._removal import history, trash
-from cleanfw._removal.outcomes import Move, Outcome, Run, Status, moves_of
+from cleanfw._removal.outcomes import Move, Outcome, Run, Status, moves_of, packages_of
 from cleanfw._removal.refusals import Skip
 
 MAX_RUNS_SEARCHED = 1000
@@ -15,9 +15,7 @@ def undo(context: Context, run_id: str | None) -> Run:
     run = _latest_restorable(context) if run_id is None else history.find_run(context.user, run_id)
     trashed = [outcome for outcome in run.outcomes if moves_of(outcome)]
     if not trashed:
-        nothing = (
-            f"run {run.id} put nothing in the trash; to get its items back, see: cleanfw history {run.id}"
-        )
+        nothing = f"run {run.id} put nothing in the trash; {_other_way(run)}"
         raise InputError(f"{run.warnings[0]}; look in the trash itself" if run.warnings else nothing)
     # What is back already is worth a word only if there is nothing else to do.
     trashed = [outcome for outcome in trashed if _not_back(outcome)] or trashed
@@ -28,6 +26,17 @@ def undo(context: Context, run_id: str | None) -> Run:
     finally:
         result = recorder.finish()
     return evolve(result, warnings=run.warnings + result.warnings)
+
+
+def _other_way(run: Run) -> str:
+    if has_deleted(run):
+        return f"to rebuild what was deleted: cleanfw restore --run {run.id}"
+    return f"see: cleanfw history {run.id}"
+
+
+def has_deleted(run: Run) -> bool:
+    gone = (one for one in run.outcomes if one.status in (Status.DELETED, Status.PARTIAL))
+    return any(not moves_of(one) and not packages_of(one) for one in gone)
 
 
 def can_undo(run: Run) -> bool:
@@ -45,15 +54,25 @@ def _is_waiting(move: Move) -> bool:
 
 
 def _latest_restorable(context: Context) -> Run:
+    advice = ""
     for run_id in history.run_ids(context.user)[:MAX_RUNS_SEARCHED]:
         run = history.read_run(context.user, run_id)
         if can_undo(run):
             return run
-    raise InputError("nothing that cleanfw put in the trash is still there; see: cleanfw history")
+        advice = advice or (_other_way(run) if has_deleted(run) else "")
+    raise InputError(
+        f"nothing that cleanfw put in the trash is still there; {advice or 'see: cleanfw history'}"
+    )
 
 
 def _restore(trashed: Outcome, context: Context) -> Outcome:
-    outcome = Outcome(path=trashed.path, status=Status.RESTORED, bytes=trashed.bytes, adapter=trashed.adapter)
+    outcome = Outcome(
+        path=trashed.path,
+        status=Status.RESTORED,
+        bytes=trashed.bytes,
+        adapter=trashed.adapter,
+        project=trashed.project,
+    )
     if not (waiting := _not_back(trashed)):
         return evolve(outcome, status=Status.SKIPPED, reason="it is already back in its place")
     # A part that was emptied from the trash comes last, so that it holds up none of the others.

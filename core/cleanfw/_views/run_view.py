@@ -7,10 +7,12 @@ import click
 
 from cleanfw._model.text import counted, printable
 from cleanfw._model.units import format_size
+from cleanfw._model.vocabulary import Category
 from cleanfw._removal.outcomes import Outcome, Run, Status, packages_of
 from cleanfw._views.layout import bold, dim, sentence, tilde, wrapped
 
 _PROBLEMS_SHOWN = 20
+_DIFFERENCES_SHOWN = 10
 
 
 def tally(run: Run) -> str:
@@ -33,6 +35,10 @@ def tally(run: Run) -> str:
     return "; ".join(parts) or "nothing was removed"
 
 
+def has_receipts(run: Run) -> bool:
+    return any(outcome.receipt and outcome.status is Status.DELETED for outcome in run.outcomes)
+
+
 def result(run: Run, home: Path, columns: int) -> list[str]:
     problems = [outcome for outcome in run.outcomes if not outcome.ok]
     lines = outcomes(problems[:_PROBLEMS_SHOWN], home, columns)
@@ -44,6 +50,8 @@ def result(run: Run, home: Path, columns: int) -> list[str]:
         # If the history lacks this run, `undo` would restore an earlier one.
         way = ", use a file manager or trash-restore." if run.warnings else ": cleanfw undo"
         lines += wrapped(f"That frees nothing until the trash is emptied. To bring it back{way}", columns)
+    if has_receipts(run):
+        lines += wrapped("To rebuild a project's part of it: cleanfw restore PROJECT", columns)
     return lines
 
 
@@ -54,11 +62,20 @@ def outcomes(shown: Sequence[Outcome], home: Path, columns: int, *, evidence: in
         status = click.style(f"{outcome.status:<8}", fg="green" if outcome.ok else "yellow")
         size = outcome.freed_bytes if outcome.status in (Status.DELETED, Status.PARTIAL) else outcome.bytes
         name, notes = tilde(outcome.path, home), []
+        if outcome.name:
+            notes += [f"at {name}"] if evidence > 1 or not outcome.ok else []
+            name = sentence(outcome.name, home) + " (in the trash)" * (outcome.category is Category.TRASH)
         if packages := packages_of(outcome):
             name = f"{printable(outcome.adapter)}: {counted(len(packages), 'package')}"
             notes.append(printable(" ".join(packages)))
         lines.append(f"{status} {format_size(size):>9}  {name}")
         notes += [sentence(outcome.reason, home)] if outcome.reason else []
+        if different := outcome.differences:
+            listed = different if evidence > 1 else different[:_DIFFERENCES_SHOWN]
+            notes += [f"different: {printable(phrase)}" for phrase in listed]
+            notes += [f"... and {len(different) - len(listed):,} more: cleanfw history RUN"] * (
+                listed != different
+            )
         if evidence and outcome.ok:
             notes += [f"evidence: {sentence(one.detail, home)}" for one in outcome.evidence[:evidence]]
             if outcome.status is Status.DELETED and outcome.restore:

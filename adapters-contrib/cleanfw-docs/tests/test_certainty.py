@@ -85,6 +85,8 @@ def test_a_copy_goes_unasked_only_if_links_alone_reach_it(repo, files, why):
         ("plans/active/a.md", "status: done", "work goes on"),
         ("plans/a.md", "status: done\n---\nState: in-progress\n", "work goes on"),
         ("tasks/a.md", "id: 7\nstatus: done", "task tracker"),
+        ("todos/a.md", "issue_id: '007'\nstatus: complete", "task tracker"),
+        ("plans/a.md", "status: done\n---\n- [x] Build\n- [ ] Deploy\n", "line 5 is still open"),
         ("skills/a/SKILL.md", "status: done", "read its front matter"),
         ("prompts/a.md", "status: superseded", "load prompts"),
         ("design/2025-01-02-a.md", "status: superseded", "dated series"),

@@ -27,6 +27,8 @@ def test_a_status_in_the_opening_text(repo):
         "Status: DONE (2025-01-02)",
         "> **Status**: Implemented | **Next:** not known",
         "| Status | Shipped |",
+        "**Status**: Resolved during review",
+        "Status: closeout-complete",
         "## Status\n\nFully implemented.",
         "- __Status:__ superseded by the new plan",
     ]
@@ -34,6 +36,8 @@ def test_a_status_in_the_opening_text(repo):
         "Status: not completed",
         "Status: Complete except for the tests",
         "Status: Deprecated",
+        "Status: research complete",
+        "Status: work in progress",
         "Status: done | open | blocked",
         "## Step 1\n\nStatus: done",
         "```\nstatus: done\n```",
@@ -79,7 +83,30 @@ def test_a_record_has_one_finding_and_its_broken_links(repo):
         "plans/old.md": ["frontmatter_marker"],
         "plans/linked.md": ["broken_reference"],
     }
-    assert "(and 1 more, on lines 5)" in repo.run("check").stdout
+    assert "(and 1 more broken link, on line 5)" in repo.run("check").stdout
+
+
+def test_a_record_has_one_finding_and_still_gets_each_repair(repo):
+    links = "[a](../old/a.md)\n[b](../old/b.md)\n[c](c.md)\n"
+    plans = {"plans/a.md": "# A\nStatus: done\n\n" + links, "plans/b.md": links}
+    repo.commit({"old/a.md": "a\n" * 30, "old/b.md": "b\n" * 30, **plans})
+    repo.rename("old/a.md", "new/a.md")
+    repo.rename("old/b.md", "new/b.md")
+    found = flagged(repo, {"README.md": "# P"})
+    assert found == {"plans/a.md": ["frontmatter_marker"], "plans/b.md": ["broken_reference"]}
+    result = repo.run("check", root="plans/a.md")
+    assert result.exit_code == 1
+    assert result.stdout.splitlines()[:3] == [
+        "plans/a.md:2: frontmatter_marker: its status is done (and 3 broken links, on lines 4, 5, 6)",
+        "    auto: Repair 2 links.",
+        "    needs judgment: Line 6: Point it at the right file, or remove it.",
+    ]
+    proposal = repo.proposal("plans/a.md", "replace-text", (6, 6), match="c.md", replacement="b.md")
+    for names in (["frontmatter_marker"], ["frontmatter_marker", "broken_reference"]):
+        offer = repo.offering(proposal | {"signals": [{"name": name} for name in names]})
+        assert repo.report(*offer)["rejected"] == []
+    repo.run("apply", "--yes")
+    assert all(repo.read(path) == text.replace("old/", "new/") for path, text in plans.items())
 
 
 def test_overgrown_instructions(repo):

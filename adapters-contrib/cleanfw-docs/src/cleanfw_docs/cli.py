@@ -199,7 +199,7 @@ def _report(result: Review) -> dict[str, object]:
         "candidates": [
             {
                 "path": outcome.candidate.path,
-                "signals": [signal.as_json() for signal in outcome.candidate.signals],
+                "signals": [signal.as_json() for signal in outcome.candidate.findings],
                 "status": outcome.status,
                 "judge": outcome.judge,
             }

@@ -2,6 +2,7 @@
 
 import difflib
 import os
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from cleanfw_docs.judging.entries import Entry
 from cleanfw_docs.judging.review import Outcome, Review, Status
 from cleanfw_docs.reading import paths
 from cleanfw_docs.reading.text import decode
-from cleanfw_docs.scanning.signals import Weight
+from cleanfw_docs.scanning.signals import Signal, Weight
 
 MAX_REMOVED_LINES_SHOWN = 40
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
@@ -74,18 +75,28 @@ def _show_outcome(outcome: Outcome) -> None:
     repairs = {id(entry.repairs): entry for entry in outcome.entries if entry.repairs}
     if not outcome.candidate.signals:
         say(f"{outcome.candidate.path}: " + ("judged at your request" if outcome.entries else "not judged"))
-    for signal in outcome.candidate.signals:
+    findings = outcome.candidate.findings
+    for signal in findings:
         advice = " (advice)" if signal.weight is Weight.ADVICE else ""
         say(f"{outcome.candidate.path}:{signal.line}: {signal.name}{advice}: {signal.detail}")
         if id(signal) in repairs:
             show_remedy(repairs[id(signal)])
         elif signal in outcome.open_signals:
-            say(f"    needs judgment: {signal.hint}".removesuffix(": "), "yellow")
+            _show_open(signal)
+        elif signal not in outcome.candidate.signals:  # it stands for several
+            for tier, count in sorted(Counter(entry.tier for entry in repairs.values()).items()):
+                say(f"    {tier}: Repair {counted(count, 'link')}.", "green" if tier == "auto" else "yellow")
+            if joined := [other for other in outcome.open_signals if other not in findings]:
+                _show_open(joined[0], f"Line {joined[0].line}: " * (joined[0].line != signal.line))
     for entry in outcome.entries:
         if not entry.repairs:
             show_remedy(entry)
     if outcome.note:
         say(f"    {outcome.note}", "yellow")
+
+
+def _show_open(signal: Signal, where: str = "") -> None:
+    say(f"    needs judgment: {where}{signal.hint}".removesuffix(": "), "yellow")
 
 
 def show_remedy(entry: Entry) -> None:

@@ -60,7 +60,8 @@ class Assembler:
         if candidate is None:
             raise DocsError("the path is not a candidate; name it to `cleanfw docs export` first")
         names = {signal.name for signal in candidate.signals}
-        if proposal.signal_names != names:
+        # They may have been copied from an export, or from a report, which joins a record's signals.
+        if proposal.signal_names not in (names, {signal.name for signal in candidate.findings}):
             listed = ", ".join(sorted(names)) or "none"
             raise DocsError(f"the signal names were changed; the scanner's are {listed}")
         doc = self._scan.library.get(candidate.path)

@@ -67,7 +67,7 @@ class Entry:
         return {
             "path": self.path,
             "category": {"class": category, "subtype": proposal.subtype},
-            "signals": [signal.as_json() for signal in self.candidate.signals],
+            "signals": [signal.as_json() for signal in self.candidate.findings],
             "op": proposal.op,
             **remedy,
             "gloss": proposal.gloss or None,

@@ -20,6 +20,7 @@ _ACTIVE = re.compile(r"(?:^|/)(?:active|current|in[-_]?progress|wip)/", re.IGNOR
 _STALE = {"stale", "outdated", "abandoned", "archived", "retired"}
 _MAYBE_STALE = {"deprecated", "draft", "wip", "provisional"}  # may describe a feature
 _EXPIRY_KEYS = ("expires", "expiry", "expirydate", "expiresat", "expireson", "validuntil")
+_ID_KEYS = ("id", "issueid", "taskid", "ticketid")
 _DONE = r"(?:done|completed?|finished|shipped|resolved)"
 _FINISHED_TITLE = re.compile(
     rf"^\W*(?:{_DONE}|archived?)(?: (?:tasks?|items?|work|milestones?|phases?|issues))?[\W\d]*$"
@@ -66,6 +67,8 @@ def _completed(doc: Doc, status: progress.Status) -> Iterator[Completed]:
         doubt = "its status was read from its text"
     elif progress.says_under_way(doc.page) or _ACTIVE.search(doc.path):
         doubt = "its text or its directory says that the work goes on"
+    elif unchecked := progress.tasks(doc.page).open:
+        doubt = f"the task on line {unchecked[0]} is still open"
     elif _OF_WORK.fullmatch(status.value) or (is_plan and status.value.lower() == status.word):
         doubt = ""
     else:
@@ -82,7 +85,8 @@ def _completed(doc: Doc, status: progress.Status) -> Iterator[Completed]:
 
 def is_tracker_item(doc: Doc) -> bool:
     """Task trackers that keep each item as a Markdown file give it an id and a status."""
-    return {"id", "status"} <= doc.page.front.fields.keys()
+    keys = doc.page.front.fields.keys()
+    return "status" in keys and not keys.isdisjoint(_ID_KEYS)
 
 
 def _exists(successor: str, doc: Doc, project: Project) -> bool:

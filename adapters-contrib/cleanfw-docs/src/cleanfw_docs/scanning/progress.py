@@ -10,7 +10,8 @@ MIN_TASKS = 3
 TASK = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+\[([ xX~/>-])\](?![(\[])")
 SUPERSEDED = {"superseded", "superceded", "replaced", "obsolete"}
 _FINISHED = {"done", "complete", "completed", "finished", "shipped", "implemented"}
-_FILLERS = {"fully", "all", "implementation", "tasks", "phases"}
+_FINISHED |= {"resolved", "merged", "landed", "delivered"}
+_FILLERS = {"fully", "all", "implementation", "tasks", "phases", "work", "closeout"}
 _UNFINISHED = re.compile(
     r"\b(?:not|but|except|when|once|partial\w*|partly|pending|remain\w*|awaiting|progress|ongoing|todo)\b"
     r"|\b\d\d?%|\|",  # a bar parts the choices in a form that nobody has filled in

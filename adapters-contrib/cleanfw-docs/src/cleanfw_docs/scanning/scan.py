@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
@@ -26,8 +26,6 @@ from cleanfw_docs.scanning.signals import (
     Superseded,
     Weight,
 )
-
-MAX_LINES_LISTED = 20
 
 
 @dataclass(frozen=True)
@@ -132,6 +130,7 @@ def scan(project: Project, now: float, *, named: Collection[str] = (), every_doc
     lifecycles = lifecycle.lifecycle(project, book, matched, history, now)
 
     candidates = {}
+    record_paths = {doc.path for doc in records}
     for path in sorted(filter(in_scope, signals.keys() | lifecycles.keys() | requested)):
         found = signals[path]
         if path in lifecycles:
@@ -141,7 +140,7 @@ def scan(project: Project, now: float, *, named: Collection[str] = (), every_doc
         elif keeper := book.keeper(path):
             found.append(lifecycle.kept(keeper))
         found.sort(key=lambda signal: (signal.line, list(Name).index(signal.name)))
-        candidates[path] = Candidate(path, tuple(found), path not in project.files)
+        candidates[path] = Candidate(path, tuple(found), path not in project.files, path in record_paths)
 
     gaps = [f"history is incomplete: {history.gap}"] if history.gap else []
     unread = tuple(why for path, why in sorted(library.unread.items()) if in_scope(path))
@@ -162,18 +161,13 @@ def scan(project: Project, now: float, *, named: Collection[str] = (), every_doc
 
 
 def _for_a_record(signals: list[Signal]) -> list[Signal]:
-    """The one signal that says most, the links that can be repaired, and the other broken ones as one."""
-    broken = [signal for signal in signals if isinstance(signal, BrokenReference)]
-    links: list[Signal] = [signal for signal in broken if signal.repair]
-    if lost := [signal for signal in broken if not signal.repair]:
-        lines = ", ".join(str(signal.line) for signal in lost[1 : MAX_LINES_LISTED + 1])
-        more = f" (and {len(lost) - 1} more, on lines {lines}{', ...' * (len(lost) > MAX_LINES_LISTED + 1)})"
-        links.append(replace(lost[0], detail=lost[0].detail + more * bool(lines)))
+    """Its broken links, and of the other signals the one that says most."""
 
     def rank(signal: Signal) -> tuple[bool, ...]:
         kinds = (isinstance(signal, kind) for kind in (Duplicate, Superseded))
         return *kinds, signal.weight is Weight.PROBLEM, isinstance(signal, Completed)
 
+    links: list[Signal] = [signal for signal in signals if isinstance(signal, BrokenReference)]
     others = [signal for signal in signals if not isinstance(signal, BrokenReference)]
     return links + sorted(others, key=rank, reverse=True)[:1]
 

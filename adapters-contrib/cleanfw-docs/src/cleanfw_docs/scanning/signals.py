@@ -1,10 +1,12 @@
 """What the scanner reports."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import TypeVar
 
 from cleanfw_docs.reading.markdown import Reference
+
+MAX_LINES_LISTED = 20
 
 
 class Name(StrEnum):
@@ -68,6 +70,25 @@ class Candidate:
     path: str
     signals: tuple[Signal, ...]
     is_directory: bool = False
+    is_record: bool = False
+
+    @property
+    def findings(self) -> tuple[Signal, ...]:
+        """The signals as they are reported. A work record's broken links join its one finding."""
+        broken = [signal for signal in self.signals if signal.name is Name.BROKEN_REFERENCE]
+        if not self.is_record or not broken:
+            return self.signals
+        ruled = [signal for signal in self.signals if signal.name is Name.LIFECYCLE]
+        state = [signal for signal in self.signals if signal not in broken and signal not in ruled]
+        lead, *rest = (*state, *broken)
+        if rest:
+            lines = list(dict.fromkeys(str(signal.line) for signal in rest))
+            listed = ", ".join(lines[:MAX_LINES_LISTED]) + ", ..." * (len(lines) > MAX_LINES_LISTED)
+            links = f"{len(rest)}{' more' * (not state)} broken link{'s' * (len(rest) > 1)}"
+            detail = f"{lead.detail} (and {links}, on line{'s' * (len(lines) > 1)} {listed})"
+            is_problem = any(signal.weight is Weight.PROBLEM for signal in rest)
+            lead = replace(lead, detail=detail, weight=Weight.PROBLEM if is_problem else lead.weight)
+        return lead, *ruled
 
     def first(self, kind: type[AnySignal]) -> AnySignal | None:
         return next((signal for signal in self.signals if isinstance(signal, kind)), None)

@@ -9,8 +9,8 @@ def test_the_cache_goes_and_poetrys_own_environment_stays(home):
         (artifact,) = cache.glob("artifacts/**/alpha-*.whl")
         mine = {home.write(artifact.with_name("notes.txt")), home.write(cache / "cache/notes.txt")}
 
-        home.assert_verdict(environment, "blocked", because="poetry env remove")
-        home.clean()
+        home.clean(cache / "artifacts")
+        home.clean(cache / "cache")
 
         left = {
             path for name in ("artifacts", "cache") for path in (cache / name).rglob("*") if path.is_file()

@@ -1,57 +1,42 @@
-"""Poetry's cache: downloaded packages and index pages. Its environments belong to `installations`."""
+"""Poetry's cache: downloaded packages and index pages."""
 
-import re
-from collections.abc import Iterator
-from pathlib import Path
+from cleanfw import Host, Unproven
+from cleanfw.kit import Cache, Expand, Files, Store, env, every, first, setting, xdg
+from cleanfw_adapters.python._wheels import LAST_BUILD, compiled_here, responses
 
-from cleanfw import Adapter, Fact, Host, Namespace, Proof
-from cleanfw_adapters.python.pip.hashed import is_response, offer_downloads
-from cleanfw_adapters.python.pip.settings import named_folder, toml_setting, variable_folders
-
-_ARTIFACT = r"([0-9a-f]{2}/){3}[0-9a-f]{58}/[^/]+-[^/]+\.(whl|zip|tar\.gz|tar\.bz2|tgz)"
-_RELEASE = r"([0-9a-f]{2}/){8}[0-9a-f]{64}"
-
-
-def cleanfw_adapter() -> Adapter:
-    return Adapter(api_version=1, summary="Poetry's downloads", proofs=(Proof.CACHE_FORMAT,))
+_SETTINGS = first(env("POETRY_CONFIG_DIR"), xdg("config", "pypoetry")) / "config.toml"
+_FOLDER = r"(?P<entry>([0-9a-f]{2}/){3}[0-9a-f]{58})"
+_FROM_GIT = ".created_from_git_dependency"
+_SOURCES = (".zip", ".tar.gz", ".tar.bz2", ".tgz")
+_REPOSITORY = r"repositories/[^/]+/(_http_?/)?"
 
 
-def cleanfw_roots(host: Host) -> list[Path]:
-    return [
-        host.xdg("cache") / "pypoetry",
-        *variable_folders(host, "POETRY_CACHE_DIR"),
-        *named_folder(toml_setting(_settings(host), host, "cache-dir"), host),
-    ]
+def _built_here(wheel: str, host: Host) -> Unproven | None:
+    beside = [entry.name for entry in host.entries(wheel.rpartition("/")[0])]
+    if _FROM_GIT in beside:
+        return Unproven(wheel, f"built from a Git repository; {LAST_BUILD}")
+    # A built wheel is put beside its source archive, unless that was a local file.
+    is_built = any(name.endswith(_SOURCES) for name in beside) or "-linux_" in wheel.rpartition("/")[2]
+    return compiled_here(wheel) if is_built else None
 
 
-def environment_folders(host: Host) -> list[Path]:
-    """Where Poetry keeps the environments that do not lie in their projects."""
-    return [
-        *(cache / "virtualenvs" for cache in cleanfw_roots(host)),
-        *variable_folders(host, "POETRY_VIRTUALENVS_PATH"),
-        *named_folder(toml_setting(_settings(host), host, "virtualenvs", "path"), host),
-    ]
+_ARTIFACTS = (
+    Files(rf"{_FOLDER}/[^/]+-[^/]+\.whl", check=_built_here),
+    Files(rf"{_FOLDER}/([^/]+-[^/]+({'|'.join(_SOURCES)})|{_FROM_GIT})".replace(".", r"\.")),
+)
+_PAGES = (Files(rf"{_REPOSITORY}([0-9a-f]{{2}}/){{8}}[0-9a-f]{{64}}"), *responses(_REPOSITORY))
 
-
-def cleanfw_inspect(root: Path, host: Host) -> Iterator[Fact]:
-    restore = "Poetry downloads them again"
-    facts = [
-        *offer_downloads(f"{root}/artifacts", "Poetry's cached packages", restore, _is_artifact, host),
-        *offer_downloads(f"{root}/cache", "Poetry's cached index pages", restore, _is_index_page, host),
-    ]
-    if facts:
-        yield Namespace(root, "Poetry's cache")
-    yield from facts
-
-
-def _settings(host: Host) -> Path:
-    return (host.path_variable("POETRY_CONFIG_DIR") or host.xdg("config") / "pypoetry") / "config.toml"
-
-
-def _is_artifact(name: str, _path: str, _host: Host) -> bool:
-    return re.fullmatch(_ARTIFACT, name) is not None
-
-
-def _is_index_page(name: str, path: str, host: Host) -> bool:
-    match = re.fullmatch(r"repositories/[^/]+/(_http_?/)?(.+)", name)
-    return match is not None and bool(re.fullmatch(_RELEASE, match[2]) or is_response(match[2], path, host))
+poetry = Cache(
+    tool="Poetry",
+    summary="Poetry's downloads",
+    roots=every(
+        xdg("cache", "pypoetry"),
+        env("POETRY_CACHE_DIR", Expand.TILDE),
+        setting(_SETTINGS, "toml", "cache-dir", expand=Expand.TILDE),
+    ),
+    stores=(
+        Store("artifacts", "Poetry's cached packages", _ARTIFACTS),
+        Store("cache", "Poetry's cached index pages", _PAGES),
+    ),
+    excludes=("virtualenvs",),
+)

@@ -3,9 +3,10 @@
 from cleanfw._disk.folders import written
 from cleanfw.kit._comparison import Differences, compare
 from cleanfw.kit._downloads import archive_and_copy, worth_hashing
+from cleanfw.kit._entries import Files, Folders
 from cleanfw.kit._git import committed_versions, compare_checkout, repository
 from cleanfw.kit._installations import installation
-from cleanfw.kit._layouts import Cache, Files, Folders, Store, foreign
+from cleanfw.kit._layouts import Cache, Store, foreign
 from cleanfw.kit._manifests import Manifest, Original, digest_of, read_record, read_tar, read_zip
 from cleanfw.kit._outputs import listed_output, read_rules
 from cleanfw.kit._places import Expand, Place, env, every, expanded, first, home, setting, xdg

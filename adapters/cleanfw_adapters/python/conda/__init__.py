@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cleanfw import Adapter, Claim, Fact, Host, Namespace, Proof
 from cleanfw.kit import installation
-from cleanfw_adapters.python.pip.settings import named_folder, settings_text, variable_folders
+from cleanfw_adapters.python._old_settings import named_folder, settings_text, variable_folders
 
 _MARKER = "conda-meta"
 _PREFIXES = (

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cleanfw import Adapter, Fact, Hazard, Host, Proof
-from cleanfw_adapters.python.pip.settings import named_folder, toml_setting, variable_folders
+from cleanfw_adapters.python._old_settings import named_folder, toml_setting, variable_folders
 
 
 def cleanfw_adapter() -> Adapter:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cleanfw import Adapter, Fact, Host, Proof
-from cleanfw_adapters.python.pip.settings import variable_folders
+from cleanfw_adapters.python._old_settings import variable_folders
 
 _MARKER = "pyvenv.cfg"
 

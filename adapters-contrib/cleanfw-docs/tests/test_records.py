@@ -74,6 +74,7 @@ def test_a_record_has_one_finding_and_its_broken_links(repo):
         "login.md": "# Login implementation plan\n" + gone,
         "plans/old.md": DONE + TICKED + gone,
         "plans/linked.md": gone + "[x](../src/a.py)\n[y](../src/b.py)",
+        "plans/archive/linked.md": "[x](../../src/a.py)\n[y](../../src/b.py)",
         "signup.md": "# Signup\n## Files changed\n" + gone,
         "audit/2025-01-02/code.md": "# Audit\n" + gone,
     }
@@ -82,6 +83,7 @@ def test_a_record_has_one_finding_and_its_broken_links(repo):
         "skills/plans/SKILL.md": ["broken_reference"] * 2,
         "plans/old.md": ["frontmatter_marker"],
         "plans/linked.md": ["broken_reference"],
+        "plans/archive/linked.md": ["broken_reference"],
     }
     assert "(and 1 more broken link, on line 5)" in repo.run("check").stdout
 

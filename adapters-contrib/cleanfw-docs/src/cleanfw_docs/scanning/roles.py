@@ -82,6 +82,10 @@ def is_archived(path: str) -> bool:
     return bool(_ARCHIVE.search(path))
 
 
+def is_archived_record(path: str) -> bool:
+    return is_archived(path) and may_be_record(path) and bool(_PLANS.search(path) or _RECORD.search(path))
+
+
 def is_filed(path: str) -> bool:
     """Whether its place already tells the reader that its work is over."""
     return bool(_FILED.search(path))

@@ -15,7 +15,7 @@ from cleanfw_docs.scanning.library import Doc, Library
 from cleanfw_docs.scanning.links import Links
 from cleanfw_docs.scanning.mentions import Mentions
 from cleanfw_docs.scanning.resolver import literal_path
-from cleanfw_docs.scanning.roles import Role
+from cleanfw_docs.scanning.roles import Role, is_archived_record
 from cleanfw_docs.scanning.signals import (
     BrokenReference,
     Candidate,
@@ -130,7 +130,7 @@ def scan(project: Project, now: float, *, named: Collection[str] = (), every_doc
     lifecycles = lifecycle.lifecycle(project, book, matched, history, now)
 
     candidates = {}
-    record_paths = {doc.path for doc in records}
+    record_paths = {doc.path for doc in thawed if doc.role is Role.RECORD or is_archived_record(doc.path)}
     for path in sorted(filter(in_scope, signals.keys() | lifecycles.keys() | requested)):
         found = signals[path]
         if path in lifecycles:

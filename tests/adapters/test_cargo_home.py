@@ -7,8 +7,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from cleanfw_adapters.rust.cargo_home.registry import listed_checksum
+from cleanfw_adapters.rust.cargo_home.index import listed_checksum
 from support.cargo_registry import publish, serving
+from support.edits import EDITS
 from support.holding import lock_held
 from support.projects import RUSTUP_HOME
 from support.tools import needs
@@ -60,26 +61,33 @@ def test_crates_go_and_the_project_builds_again(home, fetched):
 
 
 @pytest.mark.parametrize(
-    ("name", "reason"), [("src/lib.rs", "src/lib.rs differs"), ("src/fix.rs", "holds src/fix.rs")]
+    ("name", "reason"), [("src/lib.rs", "edited: src/lib.rs"), ("src/fix.rs", "added: src/fix.rs")]
 )
 def test_an_edited_crate_stays_with_its_archive(home, fetched, name, reason):
     source, archive = fetched
     edited = home.write(source / name, "pub const N: u8 = 5;\n")
-    os.utime(source / ".cargo-ok", (edited.stat().st_mtime - 1,) * 2)
+    os.utime(edited, (home.clock.now() + 60,) * 2)
     home.assert_verdict(source, "manual-only", because=reason)
     home.clean(".cargo")
     assert list(source.parent.iterdir()) == [source]
     assert edited.exists() and archive.exists()
 
 
+@pytest.mark.parametrize("edit", EDITS)
+def test_every_kind_of_edit_keeps_its_crate(home, fetched, edit):
+    source, archive = fetched
+    EDITS[edit](source / "src/lib.rs")
+    home.clean(".cargo")
+    assert list(source.parent.iterdir()) == [source] and archive.exists()
+
+
 def test_an_edit_that_times_do_not_show_is_caught_before_removal(home, fetched):
     source, archive = fetched
     edited = home.write(source / "src/lib.rs", "pub const N: u8 = 5;\n")
-    for path in (source, *source.rglob("*")):
-        os.utime(path, (1e9, 1e9))
+    (source / ".cargo-ok").touch()
     home.assert_verdict(source, "recommended")
     run = home.clean(".cargo")
-    assert any("src/lib.rs differs" in outcome.reason for outcome in run.outcomes)
+    assert any("edited: src/lib.rs" in outcome.reason for outcome in run.outcomes)
     assert edited.exists() and archive.exists()
 
 
@@ -122,11 +130,10 @@ def test_cargo_home_can_be_moved(home, fetched):
 
 
 def test_a_huge_file_is_not_read(home, fetched):
-    for path in (fetched[0] / "src/lib.rs", fetched[1]):
+    for path, reason in ((fetched[0] / "src/lib.rs", "cannot be read"), (fetched[1], "larger than")):
         size = path.stat().st_size
         os.truncate(path, 1 << 38)
-        os.utime(fetched[0] / ".cargo-ok", (1, 1))
-        home.assert_verdict(fetched[0], "manual-only", because="larger than")
+        home.assert_verdict(fetched[0], "manual-only", because=reason)
         os.truncate(path, size)
 
 
@@ -141,10 +148,69 @@ def _long_name_header(size):
 def test_a_malformed_archive_proves_nothing(home, fetched, content):
     source, archive = fetched
     archive.write_bytes(content)
-    os.utime(source / ".cargo-ok", (1, 1))
+    os.utime(source / "src/lib.rs", (home.clock.now() + 60,) * 2)
     home.assert_verdict(source, "manual-only", because="archive")
 
 
 @given(st.binary(), st.binary())
 def test_a_malformed_index_lists_nothing(before, record):
     assert listed_checksum(before + b"\x001.0.0\0" + record, "1.0.0") == ""
+
+
+def depend_on(home, dependency):
+    needs("cargo")
+    home.write("app/Cargo.toml", f'[package]\nname = "app"\nedition = "2021"\n[dependencies]\n{dependency}\n')
+    home.write("app/src/main.rs", 'fn main() { print!("{}", b::N) }\n')
+    cargo(home, "fetch")
+
+
+def test_a_crate_stays_once_its_local_registry_is_gone(home):
+    publish(home / "registry", "b", "3.0.0", "1/b")
+    home.write("registry/config.json", f'{{"dl": "{(home / "registry/crates").as_uri()}"}}')
+    home.commit("registry")
+    home.write(".cargo/config.toml", f'[registries.mine]\nindex = "{(home / "registry").as_uri()}"\n')
+    depend_on(home, 'b = { version = "3", registry = "mine" }')
+    (archive,) = home.path.glob(".cargo/registry/cache/*/b-3.0.0.crate")
+    home.assert_verdict(archive, "recommended")
+    shutil.rmtree(home / "registry")
+    home.assert_verdict(archive, "manual-only", because="local registry no longer has it")
+    home.clean(".cargo")
+    assert cargo(home, "run", "--offline") == "1"
+
+
+@pytest.fixture
+def checkout(home):
+    home.write("b/Cargo.toml", '[package]\nname = "b"\nedition = "2021"\n')
+    home.write("b/src/lib.rs", "pub const N: u8 = 1;\n")
+    home.write("b/.gitignore", "*.txt\n")
+    home.commit("b")
+    depend_on(home, f'b = {{ git = "{(home / "b").as_uri()}" }}')
+    shutil.rmtree(home / "b")
+    return next(home.path.glob(".cargo/git/checkouts/*/*"))
+
+
+def test_a_git_checkout_goes_and_comes_back_from_the_clone(home, checkout):
+    home.clean(".cargo")
+    assert not checkout.exists()
+    assert cargo(home, "run", "--offline") == "1"
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_every_kind_of_edit_keeps_its_checkout(home, checkout, edit):
+    EDITS[edit](checkout / "src/lib.rs")
+    home.clean(".cargo")
+    assert (checkout / "Cargo.toml").exists()
+
+
+def test_a_checkout_with_a_commit_of_its_own_or_without_a_clone_stays(home, checkout):
+    (clone,) = home.path.glob(".cargo/git/db/*")
+    clone.rename(home / "aside")
+    home.assert_verdict(checkout, "manual-only", because="clone is gone")
+    (home / "aside").rename(clone)
+    home.write(checkout / ".git/info/exclude", ".cargo-ok\n")
+    home.commit(checkout)
+    home.assert_verdict(checkout, "manual-only", because="made here")
+
+
+def test_cargos_locks_are_known_as_locks(home, fetched):
+    assert home.explain(".cargo/.package-cache").category == "lock"

@@ -50,9 +50,9 @@ def test_a_workspace_of_every_kind_of_crate_is_recommended_whole(workspace):
 
 
 def test_a_profile_says_how_it_is_rebuilt(workspace):
-    assert workspace.explain("ws/target/split").restore == "cargo build --profile split"
+    assert workspace.explain("ws/target/split").restore == "cargo build --profile split -p my-app"
     (cross,) = workspace.path.glob("ws/target/*-*-*/debug")
-    assert workspace.explain(cross).restore == f"cargo build --target {cross.parent.name}"
+    assert workspace.explain(cross).restore == f"cargo build --target {cross.parent.name} -p my-lib"
 
 
 @pytest.mark.parametrize(
@@ -60,6 +60,7 @@ def test_a_profile_says_how_it_is_rebuilt(workspace):
     [
         *("debug/other-name.sqlite", "debug/notes.d", "debug/other-name.bak", "debug/examples/out.png"),
         *("debug/deps/results.csv", "debug/build/notes.txt", "debug/incremental/notes.txt"),
+        *("debug/deps/run-0123456789abcdef", "debug/examples/out-0123456789abcdef.d", "debug/deps/notes.d"),
         *("doc/my_lib/guide.html", "doc/index.html", "doc/static.files/custom.css", "doc/CNAME"),
     ],
 )
@@ -77,16 +78,13 @@ def test_a_users_file_holds_back_only_its_own_folder(workspace, name):
     assert verdicts["split"] == "recommended"
 
 
-def test_renamed_and_stripped_programs_go_and_are_built_again(home):
+def test_a_stripped_program_goes(home):
     needs("strip")
     target = crate(home, "app")
-    home.write("app/Cargo.toml", PACKAGE.format("new-name"))
-    cargo(home, "app", "build")
-    home.run("strip", target / "debug/new-name", "-o", "stripped")
-    (home / "stripped").replace(target / "debug/new-name")
+    home.run("strip", target / "debug/my-app", "-o", "stripped")
+    (home / "stripped").replace(target / "debug/my-app")
     home.clean()
     assert not target.exists()
-    cargo(home, "app", "run")
 
 
 def test_only_folders_that_cargo_or_rustc_would_name_go_with_a_profile(home):
@@ -129,3 +127,88 @@ def test_a_profile_stays_while_cargo_holds_its_lock(home):
     with lock_held(target / "debug/.cargo-lock"):
         home.clean()
     assert (target / "debug/my-app").exists()
+
+
+def test_a_users_file_that_borrows_a_real_hash_holds_back_its_profile(workspace):
+    unit = next(workspace.path.glob("ws/target/debug/deps/it-*.d"))
+    mine = workspace.write(unit.with_suffix(".csv"))
+    try:
+        workspace.assert_verdict(mine, "manual-only", because=mine.name)
+    finally:
+        mine.unlink()
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "reason"),
+    [
+        ("my-lib/src/lib.rs", None, "lib.rs is gone"),
+        ("my-app/examples/ex-one.rs", None, "examples/ex-one may be the last copy"),
+        ("my-app/Cargo.toml", PACKAGE.format("my-app"), "no Cargo.toml has that target"),
+    ],
+)
+def test_a_program_whose_source_or_target_is_gone_stays(workspace, name, text, reason):
+    (workspace / "ws" / name).unlink()
+    try:
+        if text:
+            workspace.write(f"ws/{name}", text)
+        workspace.assert_verdict("ws/target/debug", "manual-only", because=reason)
+    finally:
+        workspace.write(f"ws/{name}", WORKSPACE[name])
+
+
+def test_a_moved_project_is_cleaned_but_a_saved_profile_and_an_orphan_stay(home):
+    crate(home, "old")
+    (home / "old").rename(home / "app")
+    home.assert_verdict("app/target", "recommended")
+    shutil.copytree(home / "app/target/debug", home / "saved/v1")
+    home.assert_verdict("saved/v1", "manual-only", because="copied away")
+    for name in ("src", ".git"):
+        shutil.rmtree(home / "app" / name)
+    home.assert_verdict("app/target/debug", "manual-only", because="main.rs is gone")
+
+
+def test_what_cargo_built_in_a_directory_without_a_tag_goes(home):
+    notes = home.write("app/target/notes.txt")
+    target = crate(home, "app")
+    cargo(home, "app", "doc")
+    assert not (target / "CACHEDIR.TAG").exists()
+    home.clean()
+    assert notes.exists() and not (target / "debug").exists() and not (target / "doc").exists()
+
+
+@pytest.mark.parametrize(
+    ("command", "program"),
+    [
+        ("build --release -p tool --features loud", "app/target/release/tool"),
+        ("build --profile small -p tool --no-default-features", "app/target/small/tool"),
+        ("build -p tool --example demo --target {platform}", "app/target/{platform}/debug/examples/demo"),
+        ("build -p tool --target-dir ../elsewhere", "elsewhere/debug/tool"),
+        ("test --no-run -p tool --features loud", "app/target/debug/tool"),
+    ],
+)
+def test_the_way_back_gives_the_same_program(home, command, program):
+    main = 'fn main() { print!("{} {} {}", cfg!(feature = "loud"), cfg!(feature = "std"), cfg!(flag)) }'
+    workspace = '[workspace]\nmembers = ["tool", "broken"]\n[profile.small]\ninherits = "release"\n'
+    features = '[features]\ndefault = ["std"]\nstd = []\nloud = []\n'
+    for name, text in {
+        "Cargo.toml": workspace,
+        "tool/Cargo.toml": PACKAGE.format("tool") + features,
+        "tool/src/main.rs": main,
+        "tool/examples/demo.rs": main,
+        "tool/tests/it.rs": "",
+        "broken/Cargo.toml": PACKAGE.format("broken"),
+        "broken/src/main.rs": "does not compile",
+    }.items():
+        home.write(f"app/{name}", text)
+    home.environ |= {"RUSTUP_HOME": RUSTUP_HOME, "RUSTFLAGS": "--cfg flag"}
+    platform = cargo(home, "app", "-vV").partition("host: ")[2].split()[0]
+    cargo(home, "app", *command.format(platform=platform).split())
+    del home.environ["RUSTFLAGS"]
+    program = home / program.format(platform=platform)
+    said, restore = home.run(program), home.explain(program).restore
+
+    home.clean()
+
+    assert not program.exists()
+    home.run("sh", "-c", restore, cwd="app")
+    assert home.run(program) == said

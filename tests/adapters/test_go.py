@@ -1,5 +1,7 @@
+import hashlib
 import json
 import os
+import re
 import zipfile
 
 import pytest
@@ -7,7 +9,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from support.cli import cleanfw, without_capabilities
+from support.edits import EDITS
 from support.holding import lock_held
+from support.projects import DAY
 from support.tools import needs
 
 MODULES = {"example.test/Big/lib": "example.test/!big/lib", "corp.test/other": "corp.test/other"}
@@ -49,6 +53,11 @@ def downloaded(home, project):
     go(home, "mod", "download", *MODULES)
 
 
+def output_name(content):
+    digest = hashlib.sha256(content).hexdigest()
+    return f".cache/go-build/{digest[:2]}/{digest}-d"
+
+
 def edit(home, name, text):
     (home / UNPACKED).chmod(0o755)
     (home / UNPACKED / name).unlink(missing_ok=True)
@@ -78,14 +87,14 @@ def test_both_caches_go_for_an_ordinary_user_and_the_project_builds_again(home, 
 
 def test_a_program_that_go_run_cached_goes_unless_something_lies_beside_it(home, downloaded):
     go(home, "build")
-    alone, joined = (f".cache/go-build/ab/ab{digit * 62}-d" for digit in "01")
-    for name in (f"{alone}/app", f"{joined}/app", f"{joined}/results"):
-        home.write(name, b"\x7fELF")
+    alone, joined = (output_name(content) for content in (b"one", b"two"))
+    for name, content in {f"{alone}/app": "one", f"{joined}/app": "two", f"{joined}/results": ""}.items():
+        home.write(name, content)
     home.clean(".cache")
     assert not (home / alone).exists() and (home / joined / "results").exists()
 
 
-@pytest.mark.parametrize(("name", "reason"), [("lib.go", "lib.go differs"), ("fix.go", "holds fix.go")])
+@pytest.mark.parametrize(("name", "reason"), [("lib.go", "edited: lib.go"), ("fix.go", "added: fix.go")])
 def test_an_edited_module_stays_with_its_zip(home, downloaded, name, reason):
     edited = edit(home, name, "package lib\nconst N = 2\n")
     os.utime(edited, (home.clock.now() + 60,) * 2)
@@ -97,10 +106,9 @@ def test_an_edited_module_stays_with_its_zip(home, downloaded, name, reason):
 
 def test_an_edit_that_times_do_not_show_is_caught_before_removal(home, downloaded):
     edited = edit(home, "lib.go", "package lib\nconst N = 2\n")
-    for path in (home / UNPACKED, *(home / UNPACKED).rglob("*")):
-        os.utime(path, (1e9, 1e9))
+    os.utime((home / ARCHIVE).parent)
     home.assert_verdict(UNPACKED, "recommended")
-    assert any("lib.go differs" in outcome.reason for outcome in home.clean("go").outcomes)
+    assert any("edited: lib.go" in outcome.reason for outcome in home.clean("go").outcomes)
     assert edited.exists()
 
 
@@ -153,4 +161,30 @@ def test_a_damaged_zip_keeps_its_module(home, downloaded, tmp_path, cut, junk):
     intact = (tmp_path / "proxy/example.test/!big/lib/@v/v1.0.0.zip").read_bytes()
     (home / ARCHIVE).write_bytes(intact[:cut] + junk + intact[-100:])
     os.utime((home / ARCHIVE).with_suffix(".ziphash"), (1, 1))
-    home.assert_verdict(UNPACKED, "manual-only", because="its zip")
+    assert re.match("its (zip|archive)", home.assert_verdict(UNPACKED, "manual-only").reason)
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_every_kind_of_edit_keeps_its_module(home, downloaded, edit):
+    EDITS[edit](home / UNPACKED / "lib.go")
+    home.clean("go")
+    assert (home / UNPACKED / "go.mod").exists() and (home / ARCHIVE).exists()
+    assert not (home / "go/pkg/mod/corp.test/other@v1.0.0").exists()
+
+
+@pytest.mark.parametrize("edit", ["append", "same size", "cp -p"])
+def test_a_changed_output_stays_in_the_build_cache(home, downloaded, edit):
+    go(home, "build")
+    changed = home.write(output_name(b"compiled"), b"compiled")
+    EDITS[edit](changed)
+    home.clean(".cache")
+    assert list(home.path.glob(".cache/go-build/*/*-[ad]")) == [changed]
+
+
+def test_an_age_filter_takes_the_old_entries_of_the_build_cache(home, downloaded):
+    go(home, "build")
+    old = home.write(output_name(b"old"), b"old")
+    os.utime(old, (home.clock.now() - 40 * DAY,) * 2)
+    young = set(home.path.glob(".cache/go-build/*/*-[ad]")) - {old}
+    cleanfw(home, "clean", "--yes", "--older-than", "30d", home / ".cache")
+    assert set(home.path.glob(".cache/go-build/*/*-[ad]")) == young

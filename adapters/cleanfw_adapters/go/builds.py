@@ -1,36 +1,41 @@
-"""Go's build cache: 256 folders of action records and outputs, each named by a hash."""
+"""Go's build cache: 256 folders of action records, and of outputs that are named by their hash."""
 
-import os
-import re
-from collections.abc import Iterator
+from pathlib import Path
 
-from cleanfw import Category, Claim, Disposable, Fact, Host, Namespace, Proof
+from cleanfw import Content, Host, Recovery, Unproven
+from cleanfw.kit import Files, Folders, Store, digest_of
 
-_BUCKET = re.compile(r"[0-9a-f]{2}").fullmatch
-_ENTRY = re.compile(r"[0-9a-f]{64}-[ad]").fullmatch
-
-
-def build_facts(root: str, host: Host) -> Iterator[Fact]:
-    yield Namespace(root, "Go's build cache and fuzz corpus")
-    spare, has_entries = [], False
-    for bucket in host.entries(root):
-        if not (_BUCKET(bucket.name) and bucket.is_dir(follow_symlinks=False)):
-            spare.append(bucket.path)
-            continue
-        entries = host.entries(bucket.path)
-        foreign = [entry.path for entry in entries if not _is_entry(entry, bucket.name, host)]
-        spare += foreign
-        has_entries |= len(foreign) < len(entries)
-    if has_entries:
-        yield Claim(root, "Go's build cache", category=Category.CACHE, identity="GOCACHE", restore="go build")
-        yield Disposable(root, "entries of Go's build cache", proof=Proof.CACHE_FORMAT, spare=spare)
+_README = b"This directory holds cached build artifacts from the Go build system."
+_NAME = r"([0-9a-f]{2})/\1[0-9a-f]{62}"
 
 
-def _is_entry(entry: os.DirEntry[str], bucket: str, host: Host) -> bool:
-    if not (_ENTRY(entry.name) and entry.name.startswith(bucket)):
-        return False
-    if entry.is_file(follow_symlinks=False):
-        return True
-    # `go run` keeps a program under its own name, alone in a folder.
-    inside = host.entries(entry.path) if entry.is_dir(follow_symlinks=False) else []
-    return len(inside) == 1 and host.head(inside[0].path, 4) == b"\x7fELF"
+def is_build_cache(root: Path, host: Host) -> bool:
+    return host.head(root / "README", len(_README)) == _README
+
+
+def _check_output(path: str, host: Host, file: str = "") -> Unproven | None:
+    if host.removing(path) and digest_of(file or path, host) != path[-66:-2]:
+        return Unproven(path, "differs from the hash in its name", content=Content.CHANGED)
+    return None
+
+
+def _check_program(folder: str, host: Host) -> Unproven | None:
+    """`go run` keeps a program under its own name, alone in a folder."""
+    inside = host.entries(folder)
+    if len(inside) != 1 or not inside[0].is_file(follow_symlinks=False):
+        return Unproven(folder, "holds more than the program that Go cached", content=Content.CHANGED)
+    return _check_output(folder, host, inside[0].path)
+
+
+BUILD_CACHE = Store(
+    "",
+    "Go's build cache",
+    (
+        Files(f"{_NAME}-a", starts=b"v1 "),
+        Files(f"{_NAME}-d", check=_check_output),
+        Folders(f"{_NAME}-d", _check_program),
+    ),
+    own=r"README|trim\.txt|testexpire\.txt|log\.txt|fuzz/.*",
+    restore="go build",
+    recovery=Recovery.REBUILD,
+)

@@ -4,165 +4,94 @@ import base64
 import hashlib
 import os
 import re
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
 
-from cleanfw import (
-    Category,
-    Claim,
-    Disposable,
-    Fact,
-    Host,
-    IncompleteError,
-    Lock,
-    Namespace,
-    Proof,
-    Recovery,
-    Unproven,
-)
-from cleanfw_adapters._downloaded import (
-    MAX_BYTES,
-    difference,
-    looks_edited,
-    stream_sha256,
-    tree_digests,
+from cleanfw import Category, Claim, Fact, Host, IncompleteError, Lock, Recovery, Unproven
+from cleanfw.kit import (
+    Manifest,
+    Original,
+    archive_and_copy,
+    compare,
+    digest_of,
+    lock_files,
+    read_zip,
+    unpacked_at,
 )
 from cleanfw_adapters.go.origins import Origins
 
-_MAX_ZIP = 512 << 20  # Go itself refuses more than 500 MiB
 
-
-class Module(NamedTuple):
-    identity: str
-    """`path@version`, with the capitals that the file names escape."""
-    stem: str
-    """Its downloads, without their suffix."""
-    archive: str
-    """Empty if it is not there; so is `unpacked`."""
-    unpacked: str
+def is_module_cache(root: Path, host: Host) -> bool:
+    return host.is_dir(root / "cache") and host.is_dir(root / "cache/download")
 
 
 def module_facts(root: str, host: Host) -> Iterator[Fact]:
-    yield Namespace(root, "Go's module cache")
-    origins = Origins(root, host)
-    for module in _modules(root, host):
-        yield from _facts(module, origins, host)
-
-
-def _modules(root: str, host: Host) -> Iterator[Module]:
-    downloads = f"{root}/cache/download"
+    yield from lock_files([Lock(f"{root}/cache/lock")], "Go", host)
+    downloads, origins = f"{root}/cache/download", Origins(root, host)
     archives = {
-        entry.path[len(downloads) + 1 : -len(".zip")].replace("/@v/", "@"): entry.path
-        for entry in host.walk(downloads, lambda folder: folder.path != f"{downloads}/sumdb")
-        if entry.name.endswith(".zip")
-        and entry.path.endswith(f"/@v/{entry.name}")
-        and entry.is_file(follow_symlinks=False)
+        f"{path[len(downloads) + 1 : -3]}@{name[:-4]}": f"{path}/{name}"
+        for path, folder in host.folders(downloads).items()
+        for name in folder.files
+        if path.endswith("/@v") and name.endswith(".zip") and name not in folder.irregular
     }
-    unpacked = {
+    copies = {
         entry.path[len(root) + 1 :]: entry.path
         for entry in host.walk(root, lambda folder: "@" not in folder.name and folder.path != f"{root}/cache")
         if "@v" in entry.name and entry.is_dir(follow_symlinks=False)
     }
-    for name in sorted({*archives, *unpacked}):
-        path, _, version = name.rpartition("@")
-        identity = re.sub(r"!([a-z])", lambda escape: escape[1].upper(), name)
-        yield Module(
-            identity, f"{downloads}/{path}/@v/{version}", archives.get(name, ""), unpacked.get(name, "")
-        )
-
-
-def _facts(module: Module, origins: Origins, host: Host) -> Iterator[Fact]:
-    def claim(path: str, *companions: str, recovery: Recovery = Recovery.DOWNLOAD, proven: bool) -> Claim:
-        return Claim(
-            path,
+    for name in sorted({*archives, *copies}):
+        stem = f"{downloads}/{'/@v/'.join(name.rsplit('@', 1))}"
+        archive, copy = archives.get(name, ""), copies.get(name, "")
+        claim = Claim(
+            copy or archive,
             "a module in Go's cache",
             category=Category.CACHE,
-            identity=module.identity,
+            identity=re.sub(r"!([a-z])", lambda escape: escape[1].upper(), name),
             restore="go mod download",
-            recovery=recovery,
-            companions=companions,
-            locks=(Lock(f"{module.stem}.lock"),),
-            owns_contents=proven,  # some modules ship repositories as test data
+            recovery=Recovery.DOWNLOAD,
+            companions=[f"{stem}.ziphash"],
+            locks=(Lock(f"{stem}.lock"),),
         )
-
-    def proof(path: str, detail: str) -> Disposable:
-        return Disposable(path, detail, proof=Proof.CACHE_FORMAT)
-
-    archive, unpacked, record = module.archive, module.unpacked, f"{module.stem}.ziphash"
-    path = unpacked or archive
-    try:
-        recorded = host.head(record, 256).strip()
-        if not recorded.startswith(b"h1:"):
-            raise IncompleteError("Go recorded no hash for it, so edits cannot be ruled out")
-        is_due = archive and (host.removing(path) or _is_newer(archive, record, host))
-        if is_due and _h1(module, _zipped(module, host)) != recorded:
-            raise IncompleteError("its zip differs from the hash that Go recorded")
-        edit = _unpacked_doubt(module, recorded, host) if unpacked else ""
-        doubt = origins.doubt(module.identity.rpartition("@")[0], f"{module.stem}.zip")
-    except IncompleteError as error:
-        doubt = edit = str(error)
-
-    if not doubt and not edit:
-        yield claim(path, *[archive] * bool(archive and unpacked), record, proven=True)
-        yield proof(path, "a public module that matches Go's hash")
-        return
-    if unpacked:
-        obstacle = edit or ("" if archive else doubt)
-        yield claim(unpacked, recovery=Recovery.NONE if obstacle else Recovery.REBUILD, proven=not obstacle)
-        yield Unproven(unpacked, obstacle) if obstacle else proof(unpacked, "equal to its zip, which stays")
-    if archive:
-        yield claim(archive, recovery=Recovery.NONE if doubt else Recovery.DOWNLOAD, proven=False)
-        yield Unproven(archive, doubt or "its unpacked copy stays, and is compared with it")
+        try:
+            edit = _edit(claim, stem, archive, host)
+            doubt = origins.doubt(claim.identity.rpartition("@")[0], f"{stem}.zip")
+        except IncompleteError as error:
+            doubt, edit = str(error), Unproven(claim.path, str(error))
+        evidence = "a public module that matches Go's hash"
+        yield from archive_and_copy(claim, evidence, archive=archive, doubt=doubt, edit=edit)
 
 
-def _is_newer(path: str, other: str, host: Host) -> bool:
-    ours, theirs = host.stat(path), host.stat(other)
-    return ours is None or theirs is None or ours.st_mtime_ns > theirs.st_mtime_ns
+def _edit(claim: Claim, stem: str, archive: str, host: Host) -> Unproven | None:
+    """How the unpacked copy differs. Raises `IncompleteError` if there is nothing sound to compare with."""
+    recorded = host.head(f"{stem}.ziphash", 256).strip()
+    if not recorded.startswith(b"h1:"):
+        raise IncompleteError("Go recorded no hash for it, so edits cannot be ruled out")
+
+    @cache
+    def original() -> Manifest:
+        strip = claim.identity.count("/") + 1
+        files = read_zip(archive, host, strip=strip) if archive else _present(claim.path, host)
+        if _h1(claim.identity, files) != recorded:
+            raise IncompleteError(f"{'its zip' if archive else 'it'} differs from the hash that Go recorded")
+        return files
+
+    zipped, record = host.stat(archive), host.stat(f"{stem}.ziphash")
+    if zipped and record and (host.removing(claim.path) or zipped.st_mtime_ns > record.st_mtime_ns):
+        original()
+    if claim.path == archive:
+        return None
+    # Go's last step is to delete a marker that lies beside the zip.
+    installed = unpacked_at(claim.path, os.path.dirname(stem), host)
+    return compare(claim.path, original, host, installed=installed).obstacle(claim.path)
 
 
-def _unpacked_doubt(module: Module, recorded: bytes, host: Host) -> str:
-    # Go's last step is to make the top folder read-only, which sets its ctime.
-    folder, status = module.unpacked, host.stat(module.unpacked)
-    if status and not host.removing(folder) and not looks_edited(folder, status.st_ctime_ns):
-        return ""
-    present = tree_digests(folder, host)
-    if _h1(module, present) == recorded:
-        return ""
-    named = difference(present, _zipped(module, host)) if module.archive else ""
-    return named or "differs from the hash that Go recorded"
+def _present(copy: str, host: Host) -> Manifest:
+    files = (f"{path}/{name}" for path, folder in host.folders(copy).items() for name in folder.files)
+    return {path[len(copy) + 1 :]: Original(digest_of(path, host)) for path in files}
 
 
-def _h1(module: Module, digests: Mapping[str, str]) -> bytes:
+def _h1(module: str, files: Manifest) -> bytes:
     """The hash of `go.sum`: that of a sorted list of the files' hashes and names."""
-    names = sorted(digests, key=os.fsencode)
-    listing = "".join(f"{digests[name]}  {module.identity}/{name}\n" for name in names)
+    listing = "".join(f"{files[name].digest}  {module}/{name}\n" for name in sorted(files, key=os.fsencode))
     return b"h1:" + base64.b64encode(hashlib.sha256(os.fsencode(listing)).digest())
-
-
-def _zipped(module: Module, host: Host) -> dict[str, str]:
-    import zipfile
-    import zlib
-
-    digests = {}
-    try:
-        with host.open(module.archive) as raw:
-            if os.fstat(raw.fileno()).st_size > _MAX_ZIP:
-                raise ValueError("it is too large")
-            archive = zipfile.ZipFile(raw)
-            members = archive.infolist()
-            if sum(member.file_size for member in members) > MAX_BYTES:
-                raise ValueError("it is too large")
-            for member in members:
-                if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                    raise ValueError("Go does not use its compression")
-                with archive.open(member) as content:
-                    digests[_name(member.filename, member.flag_bits, module)] = stream_sha256(content)
-    except (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
-        raise IncompleteError(f"its zip cannot be read: {error}") from None
-    return digests
-
-
-def _name(decoded: str, flags: int, module: Module) -> str:
-    """Go takes a name's bytes as they are, where zipfile decodes them as its UTF-8 flag says."""
-    name = os.fsdecode(decoded.encode("utf-8" if flags & 0x800 else "cp437"))
-    return name.removeprefix(f"{module.identity}/")

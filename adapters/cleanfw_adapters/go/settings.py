@@ -2,6 +2,7 @@
 
 from cleanfw import Host, IncompleteError
 
+VARIABLES = ("GOCACHE", "GOMODCACHE", "GONOPROXY", "GOPATH", "GOPRIVATE", "GOPROXY")
 _MAX_FILE = 1 << 20
 
 
@@ -15,5 +16,5 @@ def go_settings(host: Host) -> dict[str, str]:
         except IncompleteError:
             lines = []
         settings = {name: value.strip() for name, _, value in (line.partition("=") for line in lines)}
-    settings |= {name: value for name, value in host.environ.items() if name.startswith("GO") and value}
+    settings |= {name: host.environ[name] for name in VARIABLES if host.environ.get(name)}
     return {name: value for name, value in settings.items() if value}

@@ -1,84 +1,149 @@
 """Cargo's target directories. A profile such as `target/debug` goes whole or not at all."""
 
-import os
-import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
 from attrs import evolve
 
-from cleanfw import Adapter, Candidate, Category, Claim, Fact, Host, IncompleteError, Lock, Proof, Unproven
+from cleanfw import (
+    Adapter,
+    Candidate,
+    Category,
+    Claim,
+    Content,
+    Disposable,
+    Fact,
+    Gap,
+    Host,
+    IncompleteError,
+    Lock,
+    Proof,
+    Receipt,
+    Unproven,
+)
 from cleanfw.kit import TAG, divide, part_of, read_tag
-from cleanfw_adapters.rust.target_layout import LOCKS, is_profile, is_rustdoc, stray_in_profile
+from cleanfw_adapters.rust.products import Products
+from cleanfw_adapters.rust.rebuilding import build_receipt, doc_receipt, project_around
+from cleanfw_adapters.rust.target_layout import LOCKS, Profile, is_profile, is_rustdoc
 
+_DOC_RECORD = ".rustdoc_fingerprint.json"
 _RECORDS = {
     ".rustc_info.json": b'{"rustc_fingerprint"',
-    ".rustdoc_fingerprint.json": b'{"rustc_vv"',
+    _DOC_RECORD: b'{"rustc_vv"',
     ".future-incompat-report.json": b'{"version"',
 }
 _MAX_NESTING = 2  # target/rust-analyzer/<platform>
+_EVIDENCE = "Cargo's build output"
 
 
 def cleanfw_adapter() -> Adapter:
     return Adapter(
-        api_version=1, summary="Cargo's target directories", markers=(TAG,), proofs=(Proof.PRODUCER_METADATA,)
+        api_version=1,
+        summary="Cargo's target directories",
+        markers=(TAG, LOCKS[0], _DOC_RECORD),
+        proofs=(Proof.PRODUCER_METADATA,),
     )
 
 
 def cleanfw_inspect(root: Path, host: Host) -> Iterator[Fact]:
-    folder = root.parent
-    if not is_cargos(read_tag(root, host)) or folder == host.home:
-        return
+    if root.name == TAG:
+        return _tagged(root.parent, host)
+    return _untagged(root.with_name("doc") if root.name == _DOC_RECORD else root.parent, host)
+
+
+def _tagged(folder: Path, host: Host) -> Iterator[Fact]:
     # Cargo tags its home's registry and git folders too, and each platform's folder in a target directory.
+    if folder == host.home or not _has_tag(folder, host) or _has_tag(folder.parent, host):
+        return
     if folder.name in ("registry", "git") and not host.stat(folder / ".rustc_info.json"):
         return
-    if is_cargos(read_tag(folder.with_name(TAG), host)):
-        return
-    whole = Claim(folder, "Cargo's tag", category=Category.BUILD, identity="target", restore="cargo build")
-    children: dict[str, Claim | Candidate] = {}
-    doubts: list[Fact] = []
-    try:
-        _sort_out(str(folder), whole, children, doubts, host)
-    except IncompleteError:
-        return  # the walk reports what it cannot read
-    yield from divide(whole, "Cargo's build output", children)
+    whole = _claim(folder, "Cargo's tag", host)
+    facts = list(_children(folder, whole, host))
+    children = {fact.path: fact for fact in facts if isinstance(fact, Claim | Candidate)}
+    doubts = [fact for fact in facts if not isinstance(fact, Claim | Candidate)]
+    if receipts := [one.receipt for one in children.values() if isinstance(one, Claim) and one.receipt]:
+        steps = tuple(dict.fromkeys(step for receipt in receipts for step in receipt.steps))
+        folder_of_steps = receipts[0].folder
+        whole = evolve(whole, project=folder_of_steps, restore="", receipt=Receipt(folder_of_steps, steps))
+    yield from divide(whole, _EVIDENCE, children)
     yield from doubts
-    if doubts:
-        yield Unproven(folder, doubts[0].detail)
+    yield from [evolve(doubt, path=whole.path) for doubt in doubts if isinstance(doubt, Unproven)][:1]
 
 
-def _sort_out(
-    folder: str, whole: Claim, children: dict[str, Claim | Candidate], doubts: list[Fact], host: Host
-) -> None:
-    may_nest = folder[len(whole.path) :].count("/") < _MAX_NESTING
-    for entry in host.entries(folder):
-        path = entry.path
-        is_folder = entry.is_dir(follow_symlinks=False)
-        if entry.name == TAG or (entry.name == "tmp" and is_folder and not host.entries(path)):
+def _untagged(output: Path, host: Host) -> Iterator[Fact]:
+    """Cargo does not tag a directory that was there before it, so only what is inside can be its own."""
+    if _has_tag(output.parent, host) or not (output.name == "doc" or host.is_dir(output / ".fingerprint")):
+        return
+    whole = _claim(output.parent, "has Cargo's lock and fingerprints", host)
+    for fact in _output(output, whole, host):
+        yield fact
+        if isinstance(fact, Claim):
+            yield Disposable(output, _EVIDENCE, proof=Proof.PRODUCER_METADATA)
+
+
+def _has_tag(folder: Path, host: Host) -> bool:
+    return b"created by cargo" in read_tag(folder / TAG, host)
+
+
+def _claim(folder: Path, detail: str, host: Host) -> Claim:
+    project = project_around(folder, host)
+    return Claim(
+        folder, detail, category=Category.BUILD, identity="target", project=project, restore="cargo build"
+    )
+
+
+def _children(folder: Path, whole: Claim, host: Host) -> Iterator[Fact]:
+    try:
+        entries = host.entries(folder)
+    except IncompleteError as error:
+        yield Gap(folder, str(error))
+        return
+    may_nest = str(folder)[len(whole.path) :].count("/") < _MAX_NESTING
+    for path in (Path(entry.path) for entry in entries):
+        if path.name == TAG or (path.name == "tmp" and _is_empty(path, host)):
             continue
-        if entry.name in _RECORDS and host.head(path, 32).startswith(_RECORDS[entry.name]):
-            children[path] = part_of(whole, path)
-        elif is_folder and is_profile(path, host):
-            children[path] = _profile(path, whole, host)
-            if stray := stray_in_profile(path, host):
-                doubts.append(Unproven(path, f"holds {stray}, which Cargo did not build"))
-        elif is_folder and entry.name == "doc" and is_rustdoc(path, host):
-            children[path] = evolve(part_of(whole, path), restore="cargo doc", locks=(Lock(f"{path}/.lock"),))
-        elif is_folder and may_nest and is_cargos(read_tag(Path(path, TAG), host)):
-            _sort_out(path, whole, children, doubts, host)
+        if path.name in _RECORDS and host.head(path, 32).startswith(_RECORDS[path.name]):
+            yield part_of(whole, str(path))
+        elif facts := list(_output(path, whole, host)):
+            yield from facts
+        elif may_nest and host.is_dir(path) and _has_tag(path, host):
+            yield from _children(path, whole, host)
         else:
-            children[path] = Candidate(path, "lies in Cargo's target directory, but is not its build output")
+            yield Candidate(path, "lies in Cargo's target directory, but is not its build output")
 
 
-def _profile(path: str, whole: Claim, host: Host) -> Claim:
-    name = os.path.basename(path)
-    flag = {"debug": "", "release": " --release"}.get(name, f" --profile {shlex.quote(name)}")
-    above = os.path.dirname(path)
-    if above != whole.path and (platform := os.path.basename(above)).count("-") >= 2:
-        flag += f" --target {shlex.quote(platform)}"
-    locks = tuple(Lock(f"{path}/{lock}") for lock in LOCKS if host.is_file(f"{path}/{lock}"))
-    return evolve(part_of(whole, path), restore=f"cargo build{flag}", locks=locks)
+def _is_empty(path: Path, host: Host) -> bool:
+    try:
+        return host.is_dir(path) and not host.entries(path)
+    except IncompleteError:
+        return False
 
 
-def is_cargos(tag: bytes) -> bool:
-    return b"created by cargo" in tag
+def _output(path: Path, whole: Claim, host: Host) -> Iterator[Fact]:
+    """The claim on a profile or on rustdoc's pages, and what stands in its way; nothing for anything else."""
+    claim = part_of(whole, str(path))
+    try:
+        if host.is_dir(path) and is_profile(str(path), host):
+            yield from list(_profile(claim, host))
+        elif host.is_dir(path) and path.name == "doc" and is_rustdoc(str(path), host):
+            yield _rebuilt_by(doc_receipt(path, claim.project), evolve(claim, locks=(Lock(path / ".lock"),)))
+    except IncompleteError as error:
+        yield from (claim, Gap(path, str(error)))
+
+
+def _profile(claim: Claim, host: Host) -> Iterator[Fact]:
+    profile = Profile(claim.path, host)
+    products = Products(profile, claim.project, host)
+    locks = tuple(Lock(path) for lock in LOCKS if host.is_file(path := f"{claim.path}/{lock}"))
+    receipt = build_receipt(Path(claim.path), products.rebuildable, claim.project, host)
+    yield _rebuilt_by(receipt, evolve(claim, locks=locks))
+    if profile.strays:
+        yield Unproven(
+            claim.path, f"holds {profile.strays[0]}, which Cargo did not build", content=Content.CHANGED
+        )
+    elif products.last_copies:
+        yield Unproven(claim.path, products.last_copies[0])
+
+
+def _rebuilt_by(receipt: Receipt | None, claim: Claim) -> Claim:
+    return evolve(claim, project=receipt.folder, restore="", receipt=receipt) if receipt else claim

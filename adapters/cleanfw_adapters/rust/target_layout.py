@@ -8,7 +8,11 @@ from cleanfw import Host
 LOCKS = (".cargo-lock", ".cargo-build-lock", ".cargo-artifact-lock")
 _UNIT_FOLDERS = (".fingerprint", "build", "incremental")
 _PROFILE_FOLDERS = frozenset({*_UNIT_FOLDERS, "deps", "examples"})
-_HASH = r"-[0-9a-f]{16}(?=\.|$)"
+_HASH = re.compile(r"-([0-9a-f]{16})(?=\.|$)")
+_EMITTED = re.compile(
+    r"|(\.[\w.-]+)?\.(d|rlib|rmeta|so|a|o|dw[op]|wasm|js|exe|dll|lib|exp|pdb|ll|bc|s|mir|gcno|gcda)"
+    r"|\.long-type-\d+\.txt"
+).fullmatch
 _TEMPORARY = r"(rmeta|rustc|\.tmp)[0-9A-Za-z]{6}(\.temp-archive)?"  # left by an interrupted rustc
 _BINARIES = (b"\x7fELF", b"!<ar", b"\0asm", b"MZ")
 _PRODUCT_SUFFIXES = ("", ".rlib", ".so", ".a", ".dwp", ".wasm", ".exe", ".dll")
@@ -31,31 +35,85 @@ def is_profile(path: str, host: Host) -> bool:
     )
 
 
-def stray_in_profile(profile: str, host: Host) -> str:
-    """A name at the top of the profile, or of one of its folders, that Cargo did not put there."""
-    has_hash = re.compile(_HASH).search
-    top = [
-        entry
-        for entry in host.entries(profile)
-        if entry.name not in LOCKS
-        and not (entry.name in _PROFILE_FOLDERS and entry.is_dir(follow_symlinks=False))
-    ]
-    deps, examples = host.entries(f"{profile}/deps"), host.entries(f"{profile}/examples")
-    built = [entry for entry in examples if has_hash(entry.name)]
-    plain = [entry for entry in examples if not (has_hash(entry.name) or _is_temporary(entry))]
-    is_apart = not host.is_dir(f"{profile}/deps")
-    strays = [*_not_products(top, deps, is_apart, host), *_not_products(plain, built, is_apart, host)]
+class Profile:
+    """Sorts what lies at the top of a profile, and of its folders. Names are relative to it."""
 
-    # Some libraries are built under no hash. Like everything that rustc makes, they have a dependency list.
-    unhashed = [entry for entry in deps if not (has_hash(entry.name) or _is_temporary(entry))]
-    crates = {entry.name.removesuffix(".d") for entry in unhashed if entry.name.endswith(".d")}
-    for entry in unhashed:
-        stem = entry.name.partition(".")[0]
-        if entry.is_dir(follow_symlinks=False) or crates.isdisjoint((stem, stem.removeprefix("lib"))):
-            strays.append(entry)
-    for name in _UNIT_FOLDERS:
-        strays += [entry for entry in host.entries(f"{profile}/{name}") if not _is_unit(entry, name, host)]
-    return os.path.relpath(strays[0].path, profile) if strays else ""
+    def __init__(self, path: str, host: Host) -> None:
+        self.path, self._host = path, host
+        self.products: dict[str, list[str]] = {}
+        """Programs and libraries under their plain names, each with the hashed files of that name."""
+        self.strays: list[str] = []
+        self.fingerprints = [entry.name for entry in host.entries(f"{path}/.fingerprint")]
+        self._hashes = {name[-16:] for name in self.fingerprints}
+        self._is_apart = not host.is_dir(f"{path}/deps")
+
+        deps, examples = self._entries("deps"), self._entries("examples")
+        top = [one for one in self._entries("") if one.name not in LOCKS and not _is_profile_folder(one)]
+        self._sort_products(top, deps)
+        self._sort_products([one for one in examples if not self._is_hashed(one)], examples)
+        # Some libraries are built under no hash. Like all that rustc makes, they have a dependency list.
+        unhashed = [one for one in deps if not self._is_hashed(one)]
+        crates = {one.name[:-2] for one in unhashed if one.name.endswith(".d") and self._is_list(one.path)}
+        for entry in unhashed:
+            stem, dot, suffix = entry.name.partition(".")
+            if crates.isdisjoint((stem, stem.removeprefix("lib"))) or not _is_emitted(entry, dot + suffix):
+                self.strays.append(self._name(entry))
+        for name in _UNIT_FOLDERS:
+            self.strays += [self._name(one) for one in self._entries(name) if not _is_unit(one, name, host)]
+
+    def _entries(self, folder: str) -> Entries:
+        return [
+            entry
+            for entry in self._host.entries(f"{self.path}/{folder}".rstrip("/"))
+            if not _is_temporary(entry)
+        ]
+
+    def _name(self, entry: os.DirEntry[str]) -> str:
+        return entry.path[len(self.path) + 1 :]
+
+    def _is_hashed(self, entry: os.DirEntry[str]) -> bool:
+        """A name with a hash is Cargo's only if a fingerprint has that hash too."""
+        match = _HASH.search(entry.name)
+        return bool(match and match[1] in self._hashes and _is_emitted(entry, entry.name[match.end() :]))
+
+    def _sort_products(self, entries: Entries, originals: Entries) -> None:
+        """Cargo builds each product under a hashed name, and links or copies it to its plain one."""
+        built: dict[str, list[str]] = {}
+        plain = {entry.path for entry in entries}
+        for original in originals if entries else ():
+            if original.path not in plain:
+                built.setdefault(_HASH.sub("", original.name).replace("-", "_"), []).append(original.path)
+        for entry in entries:
+            sources = built.get(entry.name.replace("-", "_"), [])
+            if entry.name.endswith(".d") and self._is_list(entry.path):
+                continue
+            if entry.is_file(follow_symlinks=False) and self._is_product(entry.path, sources):
+                self.products[self._name(entry)] = sources
+            else:
+                self.strays.append(self._name(entry))
+
+    def _is_product(self, path: str, originals: list[str]) -> bool:
+        ours, *theirs = (self._host.stat(one) for one in (path, *originals))
+        if any(ours and one and one.st_size == ours.st_size for one in theirs):
+            return True
+        stem, suffix = os.path.splitext(path)
+        is_listed = self._is_apart and suffix in _PRODUCT_SUFFIXES and self._is_list(f"{stem}.d")
+        # Stripping a program leaves one that differs from its original, but is still rebuilt.
+        return (is_listed or bool(originals)) and self._host.head(path, 4).startswith(_BINARIES)
+
+    def _is_list(self, path: str) -> bool:
+        """A dependency list reads "<the product beside it>: <its sources>"."""
+        product, colon, _ = self._host.head(path, 8192).partition(b":")
+        folder, _, name = os.fsdecode(product).rpartition("/")
+        return bool(colon and folder) and name.startswith(os.path.basename(path).removesuffix(".d"))
+
+
+def _is_profile_folder(entry: os.DirEntry[str]) -> bool:
+    return entry.name in _PROFILE_FOLDERS and entry.is_dir(follow_symlinks=False)
+
+
+def _is_emitted(entry: os.DirEntry[str], suffix: str) -> bool:
+    return entry.is_file(follow_symlinks=False) and _EMITTED(suffix) is not None
 
 
 def _is_temporary(entry: os.DirEntry[str]) -> bool:
@@ -75,40 +133,6 @@ def _is_unit(entry: os.DirEntry[str], parent: str, host: Host) -> bool:
         re.fullmatch("[0-9a-f]{16}", one.name) and one.is_dir(follow_symlinks=False)
         for one in host.entries(entry.path)
     )
-
-
-def _not_products(entries: Entries, originals: Entries, is_apart: bool, host: Host) -> Entries:
-    """Cargo builds each product under a hashed name, and links or copies it to its plain one."""
-    without_hash = re.compile(_HASH).sub
-    built: dict[str, Entries] = {}
-    for original in originals if entries else ():
-        built.setdefault(without_hash("", original.name).replace("-", "_"), []).append(original)
-    return [
-        entry
-        for entry in entries
-        if not _is_product(entry, built.get(entry.name.replace("-", "_"), []), is_apart, host)
-    ]
-
-
-def _is_product(entry: os.DirEntry[str], originals: Entries, is_apart: bool, host: Host) -> bool:
-    status = host.stat(entry.path)
-    if status is None or not entry.is_file(follow_symlinks=False):
-        return False
-    if entry.name.endswith(".d"):
-        return _is_dependency_list(entry.path, host)
-    if any((other := host.stat(original.path)) and other.st_size == status.st_size for original in originals):
-        return True
-    stem, suffix = os.path.splitext(entry.path)
-    is_listed = is_apart and suffix in _PRODUCT_SUFFIXES and _is_dependency_list(f"{stem}.d", host)
-    # Stripping a program leaves one that differs from its original, but is still rebuilt.
-    return (is_listed or bool(originals)) and host.head(entry.path, 4).startswith(_BINARIES)
-
-
-def _is_dependency_list(path: str, host: Host) -> bool:
-    """It reads "<the product beside it>: <its sources>"."""
-    product, colon, _ = host.head(path, 8192).partition(b": ")
-    folder, _, name = os.fsdecode(product).rpartition("/")
-    return bool(colon and folder) and name.startswith(os.path.basename(path).removesuffix(".d"))
 
 
 def is_rustdoc(folder: str, host: Host) -> bool:

@@ -10,6 +10,7 @@ from cleanfw._plugins.host import Host
 
 SCAN_BYTES = 8 << 20
 _LEAST_COST = 1 << 16
+_SECOND = 1_000_000_000
 
 
 def worth_hashing(files: Iterable[str], host: Host) -> set[str]:
@@ -21,6 +22,15 @@ def worth_hashing(files: Iterable[str], host: Host) -> set[str]:
             chosen.add(path)
             left -= max(status.st_size, _LEAST_COST)
     return chosen
+
+
+def unpacked_at(copy: str, marker: str, host: Host) -> int:
+    """When `copy` was complete, in nanoseconds, by a `marker` that its producer writes last."""
+    top, last = host.stat(copy), host.stat(marker)
+    if top is None or last is None:
+        return 0
+    # Restoring a cache from a backup gives every file a new ctime, and each folder gets its own last.
+    return top.st_ctime_ns if last.st_ctime_ns - last.st_mtime_ns > _SECOND else last.st_mtime_ns
 
 
 def archive_and_copy(

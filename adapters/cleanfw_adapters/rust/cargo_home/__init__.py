@@ -1,31 +1,35 @@
-"""Cargo's home: crates that the registry still lists can go, and everything else there is protected."""
+"""Cargo's home: what it can download or check out again can go, and everything else there is protected."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
-from cleanfw import Adapter, Fact, Gap, Host, IncompleteError, Namespace, Proof
+from cleanfw import Adapter, Fact, Gap, Host, IncompleteError, Lock, Namespace, Proof
+from cleanfw.kit import env, every, home, lock_files
+from cleanfw_adapters.rust.cargo_home.checkouts import checkout_facts
+from cleanfw_adapters.rust.cargo_home.registry import registry_facts
+
+_HOMES = every(home(".cargo"), env("CARGO_HOME"))
 
 
 def cleanfw_adapter() -> Adapter:
     return Adapter(
         api_version=1,
-        summary="Cargo's downloaded crates; protects its programs, credentials and Git sources",
+        summary="Cargo's crates and Git checkouts; protects its programs and credentials",
         proofs=(Proof.CACHE_FORMAT,),
+        variables=_HOMES.variables,
     )
 
 
-def cleanfw_roots(host: Host) -> Iterator[Path]:
-    yield host.home / ".cargo"
-    if moved := host.path_variable("CARGO_HOME"):
-        yield moved
+def cleanfw_roots(host: Host) -> list[Path]:
+    return _HOMES(host)
 
 
 def cleanfw_inspect(root: Path, host: Host) -> Iterator[Fact]:
+    locks = (Lock(root / ".package-cache"), Lock(root / ".package-cache-mutate"))
     yield Namespace(root, "Cargo's programs, settings, credentials and Git sources")
-    if host.is_dir(root / "registry"):
-        from cleanfw_adapters.rust.cargo_home.registry import registry_facts
-
+    yield from lock_files(locks, "Cargo", host)
+    for name, facts in (("registry", registry_facts), ("git", checkout_facts)):
         try:
-            yield from registry_facts(str(root), host)
+            yield from facts(f"{root}/{name}", locks, host) if host.is_dir(root / name) else ()
         except IncompleteError as error:
-            yield Gap(root / "registry", str(error))
+            yield Gap(root / name, str(error))

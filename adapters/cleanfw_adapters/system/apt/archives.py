@@ -22,7 +22,7 @@ from cleanfw import (
     Recovery,
     Unproven,
 )
-from cleanfw_adapters._downloaded import latest_written, sha256
+from cleanfw.kit import digest_of, worth_hashing
 from cleanfw_adapters.system.apt.layout import NO_CACHES, Layout, ask
 from cleanfw_adapters.system.apt.stanzas import stanzas
 
@@ -51,10 +51,10 @@ def archive_facts(debs: Sequence[os.DirEntry[str]], layout: Layout, host: Host) 
         )
     packages = {os.fsencode(identity.partition("_")[0]) for identity in identities.values()}
     listed = _listings(packages, layout, host)
-    sampled = latest_written(identities, host)
+    sampled = worth_hashing(identities, host)
     for path, identity in identities.items():
         try:
-            doubt = _doubt(path, listed.get(identity, ()), path in sampled or host.removing(path), host)
+            doubt = _doubt(path, listed.get(identity, ()), path in sampled, host)
         except IncompleteError as error:
             doubt = str(error)
         if doubt:
@@ -70,7 +70,7 @@ def _doubt(path: str, listings: Sequence[Listing], by_content: bool, host: Host)
     size = str(status.st_size) if (status := host.stat(path)) else ""
     alike = [listing for listing in listings if listing.size == size]
     if alike and by_content:
-        digest = sha256(path, host)
+        digest = digest_of(path, host)
         alike = [listing for listing in alike if listing.sha256 == digest]
     if not alike:
         return "differs from the archive that its repository lists"

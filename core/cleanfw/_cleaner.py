@@ -120,7 +120,8 @@ class Cleaner:
 
         workings = workings_of(report)
         bulk = map(workings.item, report.select() if findings is None else findings)
-        return make_plan(workings, bulk, map(workings.item, picked), permanent=permanent)
+        plan = make_plan(workings, bulk, map(workings.item, picked), permanent=permanent)
+        return evolve(plan, halted=report.halted)
 
     def plan_removal(
         self,

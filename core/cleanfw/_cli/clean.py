@@ -17,7 +17,7 @@ from cleanfw._model.findings import Finding
 from cleanfw._model.text import counted
 from cleanfw._model.units import format_size
 from cleanfw._removal.outcomes import Run
-from cleanfw._removal.plan import Plan
+from cleanfw._removal.plan import Plan, as_toml
 from cleanfw._scanning.report import Report
 from cleanfw._system.user import User
 from cleanfw._views.layout import bold, fit, quoted, tilde, wrapped
@@ -183,7 +183,7 @@ def plan(
     if as_json:
         terminal.say_json(selection.plan.to_json())
     elif not target:
-        terminal.say(plan_file.dumps(selection.plan))
+        terminal.say(as_toml(selection.plan))
     else:
         if selection.findings:
             _show(selection)

@@ -3,6 +3,8 @@
 import os
 from collections.abc import Iterable
 
+from attrs import evolve
+
 from cleanfw._cleaner import Cleaner
 from cleanfw._cli import terminal
 from cleanfw._disk import remnants
@@ -30,4 +32,4 @@ def resumed(cleaner: Cleaner, planned: Plan) -> Plan:
     waiting = (item for item in planned.items if not (item.path in gone and item.path.parent in folders))
     items = tuple({item.path: item for item in (*waiting, *left)}.values())
     total = sum(item.bytes for item in items if item.path not in gone)
-    return Plan(items=items, searched=planned.searched, reclaimable_bytes=total)
+    return evolve(planned, items=items, reclaimable_bytes=total)

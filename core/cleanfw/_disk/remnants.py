@@ -13,11 +13,13 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 from cleanfw._model.paths import basename, parent
+from cleanfw._system.files import read_bounded
 
 PREFIX = ".cleanfw-removing-"
 _POINTER = ".next"
 _NAME = re.compile(re.escape(PREFIX) + r"([0-9]{1,20})-([cmf])([0-9]{1,30})-[0-9a-f]{16}")
 
+IGNORE_FILE, IGNORE_ALL = ".gitignore", b"# cleanfw is removing this folder.\n*\n"
 FOLDER, LINKED_FOLDER, FILE = "c", "m", "f"
 
 
@@ -52,6 +54,14 @@ def verify(path: str, inode: int) -> Watermark | None:
         return pointed.watermark
     remnant = _parse(path)
     return remnant.watermark if remnant and remnant.inode == inode else None
+
+
+def has_our_ignore_file(folder: str) -> bool:
+    """A kill or a full disk may have left it empty."""
+    try:
+        return read_bounded(f"{folder}/{IGNORE_FILE}", len(IGNORE_ALL)) in (IGNORE_ALL, b"")
+    except OSError:
+        return False
 
 
 def pointer(aside: str, part: str, first: str) -> tuple[str, str]:

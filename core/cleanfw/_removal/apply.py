@@ -4,6 +4,7 @@ import os
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from attrs import evolve, frozen
@@ -13,7 +14,7 @@ from cleanfw._disk import tree
 from cleanfw._disk.measure import measure
 from cleanfw._disk.tree import Tree
 from cleanfw._model.errors import CancelledError, IncompleteError
-from cleanfw._model.facts import Command
+from cleanfw._model.facts import Command, IndexRows
 from cleanfw._model.paths import basename, nearest, outermost, parent, within
 from cleanfw._model.progress import Cancel, OnProgress, Progress, Stage
 from cleanfw._model.text import counted
@@ -23,10 +24,11 @@ from cleanfw._plugins.registry import Registry
 from cleanfw._removal import trash
 from cleanfw._removal.history import Recorder
 from cleanfw._removal.locks import holding, is_open_elsewhere
-from cleanfw._removal.outcomes import Move, Outcome, Run, Status
+from cleanfw._removal.open_files import Held, held
+from cleanfw._removal.outcomes import Move, Outcome, Run, Status, moves_of
 from cleanfw._removal.plan import Plan, PlanItem
 from cleanfw._removal.proving import Proofs, in_order, next_batch
-from cleanfw._removal.refusals import Cancelled, Skip, Unrecorded
+from cleanfw._removal.refusals import Cancelled, NoRoom, Skip
 from cleanfw._removal.remover import Remover
 from cleanfw._scanning import processes
 from cleanfw._scanning.items import Item, needed_by
@@ -141,7 +143,8 @@ class Applier:
                 recorder.add(_skipped(planned, "it is or holds the home folder"))
             else:
                 pending.append(planned)
-        cancelled = False
+        cancelled, halted = False, "" if plan.items else plan.halted
+        self._context = evolve(self._context, cutoff=plan.cutoff)
         try:
             self._surroundings = surroundings or self._search(evolve(plan, items=tuple(pending)))
             while pending:
@@ -151,6 +154,7 @@ class Applier:
                 began = time.monotonic()
                 proofs = Proofs(batch, self._context, self._registry, self._surroundings, self._cancel)
                 self._users, self._observed_at = Users(proofs.processes, self._context.mounts), began
+                halted = halted or proofs.halted
                 expires = time.monotonic() + PROOF_LIFE
                 for planned in batch:
                     self._report("removing", len(plan.items) - len(pending), len(plan.items), planned)
@@ -169,7 +173,7 @@ class Applier:
             cancelled = True
             raise
         finally:
-            run = recorder.finish(cancelled=cancelled)
+            run = recorder.finish(cancelled=cancelled, halted=halted)
         return run
 
     def _report(self, stage: Stage, done: int, total: int, item: PlanItem) -> None:
@@ -200,7 +204,7 @@ class Applier:
         try:
             return self._remove(item, fingerprint, planned, outcome)
         except Skip as skip:
-            if isinstance(skip, Unrecorded) and planned.path not in self._postponed:
+            if isinstance(skip, NoRoom) and planned.path not in self._postponed:
                 self._postponed.add(planned.path)
                 return None
             return evolve(outcome, reason=str(skip))
@@ -224,11 +228,12 @@ class Applier:
                 use := users.of(item.path, before.rows_of(item.parts)) or self._lease(item, before)
             ):
                 raise Skip(f"it {use}")
+            still_open = Held() if must_be_unused else self._held(item, before)
             if planned.action == "trash":
-                return self._trash(item, before, outcome)
+                return self._with_warning(self._trash(item, before, outcome), still_open)
             if not command:
                 _check_writable(item, before)
-                return self._delete(item, before, outcome)
+                return self._with_warning(self._delete(item, before, outcome), still_open)
         # The manager takes its own locks, and would wait for ours.
         problem = run_command(command, self._context)
         freed = self._freed(item, before, item.parts)
@@ -242,7 +247,7 @@ class Applier:
         if not outcome.receipt.essential:
             self._recorder.announce(unfinished)
         elif problem := self._recorder.secure(unfinished):
-            raise Unrecorded(problem)
+            raise NoRoom(f"only its receipt says how to rebuild it, and that cannot be saved: {problem}")
 
     def _current_users(self) -> Users:
         if self._users is None or time.monotonic() - self._observed_at > SNAPSHOT_LIFE:
@@ -252,6 +257,22 @@ class Applier:
                 raise Skip("the list of open files could not be completed")
             self._users, self._observed_at = Users(snapshot, self._context.mounts), time.monotonic()
         return self._users
+
+    def _held(self, item: Item, before: Tree) -> Held:
+        with suppress(Skip):
+            users = self._current_users()
+            if (seen := held(before, item.parts, users.inodes, users.of_file)).by:
+                return seen
+        if self._lease(item, before):
+            return Held("open in another process", tree.size(before.rows_of([item.path])).reclaimable)
+        return Held()
+
+    def _with_warning(self, outcome: Outcome, still_open: Held) -> Outcome:
+        if not still_open.by or outcome.status in (Status.SKIPPED, Status.FAILED):
+            return outcome
+        effect = "can still write to it" if moves_of(outcome) else "keeps that space until it lets go"
+        self._recorder.warn(f"{outcome.path} is still {still_open.by}, which {effect}")
+        return evolve(outcome, freed_bytes=max(outcome.freed_bytes - still_open.bytes, 0))
 
     def _lease(self, item: Item, before: Tree) -> str | None:
         # Network file systems refuse every lease.
@@ -288,13 +309,11 @@ class Applier:
     def _delete(self, item: Item, before: Tree, outcome: Outcome) -> Outcome:
         spared = item.spared(self._needed(item))
         locked = [lock.path for lock in item.claim.locks] if item.claim else []
-        remover, problem = Remover(before, self._cancel, locked), ""
+        remover, problem = Remover(before, self._cancel, locked, hide=bool(item.finding.project)), ""
+        if rows := item.disposable and item.disposable.forget:
+            spared = self._forget(rows, item, remover, spared)
         try:
-            if spared or item.is_root:
-                remover.remove_inside(item.path, spared)
-                remover.remove(item.parts[1:])
-            else:
-                remover.remove(item.parts)
+            remover.remove_item(item.parts, spared, top_stays=item.is_root)
         except Cancelled:
             problem = "interrupted" + ("; the next clean finishes it" if remover.removed else "")
         except Skip as skip:
@@ -314,6 +333,15 @@ class Applier:
         return evolve(
             outcome, status=Status.PARTIAL, reason=reason, freed_bytes=self._freed(item, before, left)
         )
+
+    def _forget(self, rows: IndexRows, item: Item, remover: Remover, spared: list[str]) -> list[str]:
+        """Returns what is to stay, which now includes the index."""
+        from cleanfw._removal import index
+
+        own = index.files_of(rows)
+        with remover.writing(own):
+            index.forget(rows, self._context.user)
+        return outermost([*spared, *(path for path in own if nearest(path, item.parts))])
 
     def _needed(self, item: Item) -> set[str]:
         if not (self._surroundings and item.disposable and item.disposable.serves_trees):

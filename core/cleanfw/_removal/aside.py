@@ -32,6 +32,8 @@ class Part(NamedTuple):
     name: str
     """What it is called now."""
     aside: str
+    is_hidden: bool = False
+    """This run gave it an ignore file."""
 
     @property
     def location(self) -> str:
@@ -94,6 +96,16 @@ def _drop_pointer(name: str, folder: int) -> None:
         os.unlink(name, dir_fd=folder)
 
 
+def hidden(part: Part) -> Part:
+    """An ignore file that is there already stays as it is, and a full disk must not stop a clean."""
+    with suppress(OSError):
+        flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+        with open(os.open(remnants.IGNORE_FILE, flags, 0o644, dir_fd=part.directory), "wb") as file:
+            part = part._replace(is_hidden=True)
+            file.write(remnants.IGNORE_ALL)
+    return part
+
+
 def holds_remnants(folder: StrPath) -> bool:
     """Whether a run seems to have been cut short here. Only a scan can tell for sure."""
     try:
@@ -112,5 +124,7 @@ def _put_back(part: Part) -> Part:
     if part.name != basename(part.path):
         with suppress(OSError):
             rename_new(part.folder, part.name, part.folder, basename(part.path))
-            return part._replace(name=basename(part.path))
+            part = part._replace(name=basename(part.path))
+            if part.is_hidden and remnants.has_our_ignore_file(part.path):
+                os.unlink(remnants.IGNORE_FILE, dir_fd=part.directory)
     return part

@@ -21,6 +21,7 @@ from cleanfw._removal.receipts import absolute, read_path, read_receipt, read_te
 from cleanfw._system.files import LIST_DIRECTORY, open_binary
 from cleanfw._system.user import User
 
+UNWRITTEN = "the history could not be written"
 MAX_LINE = 16 << 20
 MAX_LINES = 2_000_000
 MAX_BYTES = 1 << 30
@@ -47,6 +48,7 @@ class Recorder:
         self._outcomes: list[Outcome] = []
         self._unwritten = bytearray()
         self._problem = ""
+        self._warnings: list[str] = []
         self._is_named = False
 
     @property
@@ -57,6 +59,9 @@ class Recorder:
         self._outcomes.append(outcome)
         self._unwritten += _line(outcome.to_json())
         self._flush()
+
+    def warn(self, warning: str) -> None:
+        self._warnings.append(warning)
 
     def announce(self, outcome: Outcome) -> None:
         """Write what stands for the next outcome if the run is killed, so that it can be brought back."""
@@ -78,7 +83,7 @@ class Recorder:
         self._is_named = True
         return ""
 
-    def finish(self, *, cancelled: bool = False) -> Run:
+    def finish(self, *, cancelled: bool = False, halted: str = "") -> Run:
         if cancelled and self._outcomes:
             self._unwritten += _line({"schema": SCHEMA, "cancelled": True})
         self._flush()  # by now the run may have made room
@@ -87,13 +92,15 @@ class Recorder:
                 os.fsync(self._descriptor)
             with suppress(OSError):
                 os.close(self._descriptor)
-        warning = f"the history could not be written ({self._problem}), so it may lack this run"
+        if self._unwritten:
+            self.warn(f"{UNWRITTEN} ({self._problem}), so it may lack this run")
         return Run(
             id=self._id,
             started=self._started,
             outcomes=tuple(self._outcomes),
-            warnings=(warning,) if self._unwritten else (),
+            warnings=(*self._warnings, *filter(None, [halted])),
             cancelled=cancelled,
+            halted=halted,
         )
 
     def _flush(self) -> None:

@@ -14,6 +14,7 @@ from cleanfw._model.vocabulary import Category
 from cleanfw._removal.receipts import receipt_json, texts_json
 
 SCHEMA = 1
+"""The version of the formats of runs and plans."""
 
 
 class Status(StrEnum):

@@ -14,11 +14,11 @@ from cleanfw._model.findings import path_json
 from cleanfw._model.paths import nearest, parent
 from cleanfw._model.text import replaced
 from cleanfw._model.vocabulary import Category, Ownership, Verdict
+from cleanfw._removal.outcomes import SCHEMA
 from cleanfw._removal.refusals import INSTEAD
 from cleanfw._scanning.items import Item
 from cleanfw._scanning.report import Workings
 
-SCHEMA = 1
 Action = Literal["delete", "trash"]
 
 
@@ -45,11 +45,16 @@ class Plan:
     """The scope of the scan, which is searched again for links into the items."""
     reclaimable_bytes: int = 0
     """What deleting frees, over the whole selection. Moving to the trash frees nothing."""
+    cutoff: int | None = None
+    """Under an age filter, the Unix time after which a cache's entries are too young to go."""
+    halted: str = ""
+    """Why the scan could recommend nothing at all. Applying the plan says so in `Run.halted`."""
 
     def to_json(self) -> dict[str, Any]:
         return {
             "schema": SCHEMA,
             "reclaimable_bytes": self.reclaimable_bytes,
+            **({} if self.cutoff is None else {"cutoff": self.cutoff}),
             "searched": [path_json(str(path)) for path in self.searched],
             "items": [
                 {
@@ -70,16 +75,23 @@ class Plan:
 
     def save(self, path: StrPath) -> None:
         """Write the plan as TOML. Only a plan to delete recommended items can be stored."""
-        from cleanfw._removal.plan_file import save
+        from cleanfw._removal import plan_file
 
-        save(self, os.fspath(path))
+        plan_file.write(os.fspath(path), as_toml(self))
 
     @classmethod
     def load(cls, path: StrPath, *, home: StrPath | None = None) -> "Plan":
         """Read a stored plan. `home` is what `~` means in it."""
-        from cleanfw._removal.plan_file import load
+        from cleanfw._removal import plan_file
 
-        return load(os.fspath(path), os.fspath(Path.home() if home is None else home))
+        fields = plan_file.read(os.fspath(path), os.fspath(Path.home() if home is None else home))
+        return _storable(cls(items=tuple(PlanItem(**item) for item in fields.pop("items")), **fields))
+
+
+def as_toml(plan: Plan) -> str:
+    from cleanfw._removal import plan_file  # its libraries are slow to load, and `clean` needs none
+
+    return plan_file.dumps(_storable(plan).to_json())
 
 
 def make_plan(workings: Workings, bulk: Iterable[Item], picked: Iterable[Item], *, permanent: bool) -> Plan:
@@ -133,7 +145,7 @@ def refusal(item: Item, action: Action) -> str:
     if action == "trash":
         if finding.category is Category.TRASH:
             return f"is already in the trash; {INSTEAD}"
-        if item.disposable and (item.disposable.command or item.disposable.spare):
+        if item.disposable and (item.disposable.command or item.disposable.stays or item.disposable.forget):
             return f"cannot go to the trash in one piece; {INSTEAD}"
     elif finding.ownership in (Ownership.INCOMPLETE, Ownership.UNAVAILABLE, Ownership.CONFLICTING):
         return (
@@ -144,9 +156,10 @@ def refusal(item: Item, action: Action) -> str:
     return ""
 
 
-def check_storable(plan: Plan) -> None:
+def _storable(plan: Plan) -> Plan:
     if any(item.verdict is not Verdict.RECOMMENDED or item.action != "delete" for item in plan.items):
         raise InputError(
             "a stored plan can only delete recommended items; to keep one, delete its [[items]] block, "
             "and to pick others, use: cleanfw remove"
         )
+    return plan

@@ -1,4 +1,4 @@
-"""Plans as TOML files that people can edit."""
+"""The TOML file that a plan is stored in, and that people can edit. It knows documents, not plans."""
 
 import os
 from pathlib import Path
@@ -12,7 +12,7 @@ from cleanfw._model.errors import InputError
 from cleanfw._model.findings import exact_path
 from cleanfw._model.text import replaced
 from cleanfw._model.vocabulary import Category, Verdict
-from cleanfw._removal.plan import SCHEMA, Plan, PlanItem, check_storable
+from cleanfw._removal.outcomes import SCHEMA
 from cleanfw._system.files import read_toml, write_atomically
 
 MAX_BYTES = 128 << 20
@@ -46,17 +46,24 @@ class _Item(_Place):
 class _File:
     schema: int
     reclaimable_bytes: int = 0
+    cutoff: int | None = None
     searched: tuple[_Place, ...] = ()
     items: tuple[_Item, ...] = ()
 
 
-def dumps(plan: Plan) -> str:
-    check_storable(plan)
-    document = plan.to_json()
+def dumps(document: dict[str, Any]) -> str:
+    document = dict(document)
     items = document.pop("items")
     places = "".join(f"\n[[searched]]\n{tomli_w.dumps(place)}" for place in document.pop("searched"))
     blocks = "".join(f"\n[[items]]\n{tomli_w.dumps(item)}" for item in items)
-    return _HEADER + tomli_w.dumps(document) + places + blocks
+    return "\n".join(map(_escaped, (_HEADER + tomli_w.dumps(document) + places + blocks).split("\n")))
+
+
+def _escaped(line: str) -> str:
+    """TOML allows direction overrides and some control characters in a string, and a terminal obeys them."""
+    if line.isprintable():
+        return line
+    return "".join(one if one.isprintable() else f"\\U{ord(one):08x}" for one in line)
 
 
 def check_replaceable(path: str) -> None:
@@ -73,8 +80,7 @@ def check_replaceable(path: str) -> None:
         raise InputError(f"{path} exists and is not a cleanfw plan; choose another name, or delete it first")
 
 
-def save(plan: Plan, path: str) -> None:
-    text = dumps(plan)
+def write(path: str, text: str) -> None:
     check_replaceable(path)
     try:
         write_atomically(path, text)
@@ -82,7 +88,8 @@ def save(plan: Plan, path: str) -> None:
         raise InputError(f"cannot write {path}: {error.strerror}; choose another file") from None
 
 
-def load(path: str, home: str) -> Plan:
+def read(path: str, home: str) -> dict[str, Any]:
+    """The fields of the plan, checked, with those of each item in `items`."""
     document = read_toml(path, MAX_BYTES, _REMEDY)
     if "schema" not in document:
         raise InputError(f"{path} is not a cleanfw plan; {_REMEDY}")
@@ -92,7 +99,7 @@ def load(path: str, home: str) -> Plan:
     converter.register_structure_hook(str, _only_text)
     try:
         stored = converter.structure(document, _File)
-        items = {item.path: item for item in (_item(entry, home) for entry in stored.items)}
+        items = {item["path"]: item for item in (_item(entry, home) for entry in stored.items)}
         searched = tuple(_path(place, home) for place in stored.searched)
     except cattrs.BaseValidationError as error:
         problem = cattrs.transform_error(error)[0].replace(" @ $.", " in ").removesuffix(" @ $")
@@ -100,10 +107,9 @@ def load(path: str, home: str) -> Plan:
     except ValueError as error:
         raise InputError(f"{path}: {error}; {_REMEDY}") from None
     # The stored total is out of date once a block has been deleted.
-    total = max(min(stored.reclaimable_bytes, sum(item.bytes for item in items.values())), 0)
-    plan = Plan(items=tuple(items.values()), searched=searched, reclaimable_bytes=total)
-    check_storable(plan)
-    return plan
+    total = max(min(stored.reclaimable_bytes, sum(item["bytes"] for item in items.values())), 0)
+    cutoff = None if stored.cutoff is None else min(max(stored.cutoff, 0), 1 << 40)
+    return {"items": list(items.values()), "searched": searched, "reclaimable_bytes": total, "cutoff": cutoff}
 
 
 def _only_text(value: Any, _: Any) -> str:
@@ -112,19 +118,19 @@ def _only_text(value: Any, _: Any) -> str:
     return value
 
 
-def _item(entry: _Item, home: str) -> PlanItem:
-    return PlanItem(
-        path=_path(entry, home),
-        adapter=entry.adapter,
-        category=Category(entry.category.lower()),
-        identity=entry.identity,
-        fingerprint=entry.fingerprint,
-        bytes=min(max(entry.bytes, 0), 1 << 63),
-        reason=entry.reason,
-        restore=entry.restore,
-        verdict=Verdict(entry.verdict.lower()),
-        action="delete" if entry.action.lower() == "delete" else "trash",
-    )
+def _item(entry: _Item, home: str) -> dict[str, Any]:
+    return {
+        "path": _path(entry, home),
+        "adapter": entry.adapter,
+        "category": Category(entry.category.lower()),
+        "identity": entry.identity,
+        "fingerprint": entry.fingerprint,
+        "bytes": min(max(entry.bytes, 0), 1 << 63),
+        "reason": entry.reason,
+        "restore": entry.restore,
+        "verdict": Verdict(entry.verdict.lower()),
+        "action": "delete" if entry.action.lower() == "delete" else "trash",
+    }
 
 
 def _path(place: _Place, home: str) -> Path:

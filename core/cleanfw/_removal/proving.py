@@ -11,28 +11,33 @@ from cleanfw._model.vocabulary import Category, Verdict
 from cleanfw._plugins.context import Context
 from cleanfw._plugins.registry import Registry
 from cleanfw._removal.plan import PlanItem, refusal
-from cleanfw._scanning.assess import Assessor
+from cleanfw._scanning.assess import Assessor, lost_vetoes
 from cleanfw._scanning.items import Item
 from cleanfw._scanning.subjects import Subjects
 from cleanfw._scanning.surroundings import Surroundings
 from cleanfw._scanning.survey import Survey
 
 _BATCH = 1000
-_COMPARED_WEIGHT = 125  # trees are compared by content, so few of them share a batch
-_COMPARED = (Category.DEPENDENCIES, Category.ENVIRONMENT)
+# Trees are compared by content, so few share a batch. Each proof reads all of a trash, so one serves for all.
+_WEIGHTS = {Category.DEPENDENCIES: 125, Category.ENVIRONMENT: 125, Category.TRASH: 0}
+_STAGES = {Category.DEPENDENCIES: -1, Category.ENVIRONMENT: -1, Category.CACHE: 1}
+
+
+def _stage(item: PlanItem) -> int:
+    return _STAGES.get(item.category, 0)
 
 
 def in_order(items: Sequence[PlanItem]) -> list[PlanItem]:
-    """Caches last, since trees are compared with them; neighbours together, since they share a repository."""
-    return sorted(items, key=lambda item: (item.category is Category.CACHE, as_prefix(str(item.path))))
+    """Trees before all that they are compared with; neighbours together, since they share a repository."""
+    return sorted(items, key=lambda item: (_stage(item), as_prefix(str(item.path))))
 
 
 def next_batch(items: Sequence[PlanItem]) -> Iterator[PlanItem]:
     weight = 0
     for item in items:
-        if weight >= _BATCH or (item.category is Category.CACHE) != (items[0].category is Category.CACHE):
+        if weight >= _BATCH or _stage(item) != _stage(items[0]):
             return
-        weight += _COMPARED_WEIGHT if item.category in _COMPARED else 1
+        weight += _WEIGHTS.get(item.category, 1)
         yield item
 
 
@@ -56,6 +61,7 @@ class Proofs:
             )
             survey.screen(paths)
         self.processes = survey.processes
+        self.halted = next((fact.detail for _, fact, _ in lost_vetoes(survey)), "")
         self._tree = survey.tree
         self._subjects = Subjects(survey)
         self._assessor = Assessor(survey, surroundings or Surroundings.of(survey))

@@ -20,11 +20,8 @@ class Changed(Skip):
         super().__init__(f"{path} changed after it was proven")
 
 
-class Unrecorded(Skip):
-    """The item's receipt is not on the disk. Other items may yet make room for it."""
-
-    def __init__(self, problem: str) -> None:
-        super().__init__(f"only its receipt says how to rebuild it, and that cannot be saved: {problem}")
+class NoRoom(Skip):
+    """Something must be written before the item goes, and other items may yet make room for it."""
 
 
 class Cancelled(Exception):

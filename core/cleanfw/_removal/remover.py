@@ -3,14 +3,15 @@
 import errno
 import os
 import stat
-from collections.abc import Collection, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Collection, Container, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 
 from cleanfw._disk.listing import Summary, file_summary, list_directory
+from cleanfw._disk.remnants import IGNORE_FILE
 from cleanfw._disk.tree import Tree
-from cleanfw._model.paths import as_prefix, lineage, parent, within
+from cleanfw._model.paths import as_prefix, basename, lineage, nearest, parent
 from cleanfw._model.progress import Cancel
-from cleanfw._removal.aside import Part, put_back, set_aside, take_hold
+from cleanfw._removal.aside import Part, hidden, put_back, set_aside, take_hold
 from cleanfw._removal.refusals import VANISHED, Cancelled, Changed, expecting
 from cleanfw._system.files import LIST_DIRECTORY, closing, open_directory
 from cleanfw._system.mounts import mount_id
@@ -19,20 +20,56 @@ from cleanfw._system.mounts import mount_id
 class Remover:
     """Removes what `proven` describes. Each directory is compared with it just before it is emptied."""
 
-    def __init__(self, proven: Tree, cancel: Cancel | None, locked: Collection[str]) -> None:
-        self._proven, self._cancel, self._locked = proven, cancel, locked
+    def __init__(self, proven: Tree, cancel: Cancel | None, locked: Collection[str], *, hide: bool) -> None:
+        """With `hide`, a folder that is set aside gets an ignore file, so that Git never adds a remnant."""
+        self._proven, self._cancel, self._locked, self._hide = proven, cancel, locked, hide
+        self._amended: dict[str, Summary] = {}
         self.removed = 0
         self.errors: list[str] = []
         self.left: list[str] = []
         """Where the parts that could not be removed whole are now."""
 
-    def remove(self, paths: Sequence[str]) -> None:
+    def remove_item(self, parts: Sequence[str], spared: Sequence[str], *, top_stays: bool) -> None:
+        """A part that holds something `spared` is only emptied of the rest."""
+        staying = set(spared)
+        leading = {step for folder in set(map(parent, spared)) for step in lineage(folder)}
+        leading.update(parts[:top_stays])
+        going = [part for part in parts if not nearest(part, staying)]
+        for part in going:
+            if part in leading:
+                self._remove_inside(part, staying, leading)
+        self._remove([part for part in going if part not in leading])
+
+    @contextmanager
+    def writing(self, paths: Sequence[str], folder: int | None = None) -> Iterator[None]:
+        """Expect what we ourselves do to these files of one directory, which may be open as `folder`."""
+        directory, names = parent(paths[0]), list(map(basename, paths))
+        if not self._proven.has_directory(directory):
+            yield
+            return
+        with ExitStack() as held, expecting(directory):
+            folder = closing(held, open_directory(directory)) if folder is None else folder
+            expected, old = self._expected(as_prefix(directory)), _summaries(names, folder)
+            if os.fstat(folder).st_mtime_ns != expected.mtime:
+                raise Changed(directory)
+            yield
+            new = expected._replace(mtime=os.fstat(folder).st_mtime_ns)
+            self._amended[as_prefix(directory)] = _exchanged(new, old, _summaries(names, folder))
+
+    def _expected(self, prefix: str) -> Summary:
+        return self._amended.get(prefix) or Summary._make(self._proven.rows[prefix])
+
+    def _remove(self, paths: Sequence[str]) -> None:
         """Rename every part aside, and then delete them."""
         removed_before, changed = self.removed, False
         with ExitStack() as descriptors:
             parts = [take_hold(path, self._proven, self._locked, descriptors) for path in paths]
             try:
                 set_aside(parts)
+                for position, part in enumerate(parts if self._hide else ()):
+                    if part.directory is not None and part.name == part.aside:
+                        with self.writing([f"{part.path}/{IGNORE_FILE}"], part.directory):
+                            parts[position] = hidden(part)
                 while parts and self._delete(parts[0]):
                     parts.pop(0)
             except Changed:
@@ -45,10 +82,8 @@ class Remover:
                     parts = put_back(parts)
                 self.left += [part.location for part in parts]
 
-    def remove_inside(self, top: str, spared: Sequence[str]) -> None:
-        """Remove what is in the directory `top`, except `spared` and the folders that lead there."""
-        staying = set(spared)
-        leading = {step for path in spared for step in lineage(parent(path)) if within(step, top)}
+    def _remove_inside(self, top: str, staying: Container[str], leading: Container[str]) -> None:
+        """Remove what is in the directory `top`, except what is `staying` and the folders `leading` there."""
         pending, mount = [top], None
         self.left.append(top)
         while pending:
@@ -62,15 +97,15 @@ class Remover:
                 held.callback(_restore_mode, descriptor, os.fstat(descriptor).st_mode)
                 files, folders = self._check(descriptor, prefix, mount)
                 self._unlink([name for name in files if prefix + name not in staying], descriptor, prefix)
-                for path in (prefix + name for name in folders):
+                for path in (prefix + name for name in folders if prefix + name not in staying):
                     if path in leading:
                         pending.append(path)
-                    elif path not in staying:
+                    else:
                         self._remove_entry(path)
 
     def _remove_entry(self, path: str) -> None:
         try:
-            self.remove([path])
+            self._remove([path])
         except OSError as error:
             self.errors.append(f"{path}: {error.strerror}")
 
@@ -96,7 +131,9 @@ class Remover:
         current = os.dup(top)
         try:
             above: list[tuple[str, list[str], str]] = []
-            folders = self._clear(current, prefix, mount)
+            files, folders = self._check(current, prefix, mount)
+            last = [name for name in files if name == IGNORE_FILE and self._hide]
+            self._unlink([name for name in files if name not in last], current, prefix)
             while folders or above:
                 descending = bool(folders)
                 name = folders.pop() if descending else ".."
@@ -116,6 +153,8 @@ class Remover:
                     if (status.st_dev, status.st_ino) != (expected.device, expected.inode):
                         raise Changed(prefix + name)
                     self._remove_folder(name, current, prefix + name, errors)
+            if len(self.errors) == errors:
+                self._unlink(last, current, prefix)
         finally:
             os.close(current)
 
@@ -132,7 +171,7 @@ class Remover:
             raise Changed(prefix[:-1])
         own = os.fstat(descriptor)
         row, files, folders, _ = list_directory(descriptor, own)
-        if not Summary._make(row).matches(Summary._make(self._proven.rows[prefix])):
+        if not Summary._make(row).matches(self._expected(prefix)):
             raise Changed(prefix[:-1])
         if own.st_mode & stat.S_IRWXU != stat.S_IRWXU:
             with suppress(OSError):
@@ -162,6 +201,25 @@ class Remover:
                 self.errors.append(f"{path}: {error.strerror}")
             elif len(self.errors) == errors_before:
                 raise Changed(path) from None
+
+
+def _summaries(names: Sequence[str], folder: int) -> list[Summary]:
+    found = []
+    for name in names:
+        with suppress(FileNotFoundError):
+            found.append(file_summary(os.lstat(name, dir_fd=folder)))
+    return found
+
+
+def _exchanged(folder: Summary, old: list[Summary], new: list[Summary]) -> Summary:
+    """What a folder is compared by are sums over its files, so some files can be exchanged for others."""
+    for sign, file in [(-1, file) for file in old] + [(1, file) for file in new]:
+        folder = folder._replace(
+            shape=folder.shape + sign * file.shape,
+            file_ctimes=folder.file_ctimes + sign * file.file_ctimes,
+            file_links=folder.file_links + sign * file.file_links,
+        )
+    return folder
 
 
 def _restore_mode(descriptor: int, mode: int) -> None:

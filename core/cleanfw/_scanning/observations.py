@@ -24,7 +24,7 @@ class Users:
 
     def __init__(self, snapshot: Snapshot, mounts: Mounts) -> None:
         self._references, self._mounts = snapshot.references, mounts
-        self._inodes = frozenset(snapshot.references)
+        self.inodes = frozenset(snapshot.references)
         named = sorted((as_prefix(self._located(path)), who) for path, who in snapshot.named)
         self._named, self._namers = [path for path, _ in named], [who for _, who in named]
 
@@ -38,6 +38,11 @@ class Users:
     def of(self, path: str, rows: list[Row]) -> str | None:
         return self._holder(path, rows) or self._namer(path)
 
+    def of_file(self, status: os.stat_result) -> str | None:
+        """Who has this file open, mapped or running."""
+        uses = self._references.get(status.st_ino, ())
+        return min((f"{use} {who}" for device, use, who in uses if device == status.st_dev), default=None)
+
     def _namer(self, path: str) -> str | None:
         # The item's own path is left out: that is how a second cleanfw, or `du`, would name it.
         prefix = as_prefix(path)
@@ -45,7 +50,7 @@ class Users:
         return next((f"is in use: named in the command line of {self._namers[at]}" for at in inside), None)
 
     def _holder(self, path: str, rows: list[Row]) -> str | None:
-        if not (inodes := tree.inodes_among(rows, self._inodes)):
+        if not (inodes := tree.inodes_among(rows, self.inodes)):
             return None
         devices = tree.devices(rows) | {self._mounts.device(path)}
         uses = [

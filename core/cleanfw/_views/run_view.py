@@ -8,6 +8,7 @@ import click
 from cleanfw._model.text import counted, printable
 from cleanfw._model.units import format_size
 from cleanfw._model.vocabulary import Category
+from cleanfw._removal.history import UNWRITTEN
 from cleanfw._removal.outcomes import Outcome, Run, Status, packages_of
 from cleanfw._views.layout import bold, dim, sentence, tilde, wrapped
 
@@ -48,7 +49,8 @@ def result(run: Run, home: Path, columns: int) -> list[str]:
     lines += map(bold, wrapped(f"{text[0].upper()}{text[1:]}.", columns))
     if any(outcome.status is Status.TRASHED for outcome in run.outcomes):
         # If the history lacks this run, `undo` would restore an earlier one.
-        way = ", use a file manager or trash-restore." if run.warnings else ": cleanfw undo"
+        is_lacking = any(warning.startswith(UNWRITTEN) for warning in run.warnings)
+        way = ", use a file manager or trash-restore." if is_lacking else ": cleanfw undo"
         lines += wrapped(f"That frees nothing until the trash is emptied. To bring it back{way}", columns)
     if has_receipts(run):
         lines += wrapped("To rebuild a project's part of it: cleanfw restore PROJECT", columns)

@@ -279,3 +279,33 @@ def test_an_empty_git_folder_and_a_deprecated_setting_block_nothing(home):
     (home / ".git").mkdir()
     home.write(".gitconfig", "[core]\nfsyncObjectFiles = true\n")
     home.assert_verdict(CACHE, "recommended")
+
+
+def test_a_linked_ignore_file_casts_doubt_only_on_its_folder(home):
+    python_repository(home, "p")
+    inner = bytecode(home, "p/sub")
+    home.assert_verdict(inner, "recommended")
+    (home / "p/sub/.gitignore").symlink_to("../.gitignore")
+    home.assert_verdict(inner, "manual-only", because="cannot read its .gitignore")
+    home.assert_verdict(CACHE, "recommended")
+
+
+@pytest.mark.parametrize(
+    ("complaint", "verdict"),
+    [
+        (
+            "ERROR: ld.so: object 'a.so' from /etc/ld.so.preload cannot be preloaded (x): ignored.",
+            "recommended",
+        ),
+        ("warning: could not open directory 'data/': Permission denied", "recommended"),
+        ("warning: could not open directory 'pkg/': Permission denied", "manual-only"),
+        ("warning: could not open directory 'da?ta/': Permission denied", "blocked"),
+        ("warning: unable to access '.git/info/exclude': Permission denied", "blocked"),
+    ],
+)
+def test_a_complaint_counts_only_for_what_it_bears_on(home, complaint, verdict):
+    python_repository(home, "p")
+    home.write("p/data/file")
+    home.write("bin/git", f'#!/bin/sh\necho "{complaint}" >&2\nexec {shutil.which("git")} "$@"').chmod(0o755)
+    home.environ["PATH"] = f"{home / 'bin'}:{os.defpath}"
+    home.assert_verdict(CACHE, verdict, because="" if verdict == "recommended" else "Permission denied")

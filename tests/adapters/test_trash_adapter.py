@@ -4,10 +4,14 @@ from datetime import timedelta
 
 import pytest
 
-from cleanfw import Config, RefusedError
+from cleanfw import Claim, Config, Host, RefusedError
+from cleanfw._plugins.context import Context
+from cleanfw._system.programs import Programs
+from cleanfw._system.user import User
+from cleanfw_adapters.desktop import trash
 from cleanfw_adapters.desktop.trash.info import parse
 from support.cli import COMMAND
-from support.projects import DAY, TRASH, bytecode, crate, python_repository, trashed
+from support.projects import DAY, TRASH, age, bytecode, crate, python_repository, trashed
 from support.tools import needs, needs_root
 
 HEAD, PATH, DATE = "[Trash Info]", "Path=/somewhere/a", "DeletionDate=2020-01-02T03:04:05"
@@ -173,3 +177,29 @@ def test_the_trashs_own_folders_cannot_be_removed(home, folder):
     trashed(home, "fresh.pdf", days=1)
     with pytest.raises(RefusedError):
         home.cleaner().plan_removal(home / TRASH / folder, permanent=True)
+
+
+@pytest.mark.parametrize("saved", ["new.odt", "deep/one.odt"])
+def test_retention_starts_again_when_work_is_saved_into_a_trashed_folder(home, saved):
+    payload = trashed(home, "draft", files=["deep/one.odt"])
+    age(home / TRASH, 90)
+    os.utime(payload / "deep/one.odt", (4e9, 4e9))  # a wrong date is no write
+    os.chmod(home / TRASH / "info/draft.trashinfo", 0o600)
+    assert home.assert_verdict(payload, "recommended").last_used.timestamp() < home.clock.now() - 89 * DAY
+    home.write(payload / saved)
+    assert home.assert_verdict(payload, "manual-only", because="after it was trashed").content == "changed"
+    home.clock.advance(31 * DAY)
+    home.assert_verdict(payload, "recommended")
+
+
+def test_before_a_removal_only_the_items_that_go_are_read(home):
+    payloads = [str(trashed(home, name)) for name in ("a", "b", "c")]
+    user = User.of(home.environ)
+    context = Context(Config(), user, home.clock, Programs(user))
+
+    def claims(*removing):
+        facts = trash.cleanfw_inspect(home / TRASH, Host(context, frozenset(removing)))
+        return {fact.path: fact.name for fact in facts if isinstance(fact, Claim)}
+
+    assert list(claims()) == payloads
+    assert claims(payloads[1]) == {payloads[1]: str(home / ".local/share/b")}

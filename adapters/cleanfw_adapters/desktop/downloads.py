@@ -86,4 +86,10 @@ def _classified(path: str, host: Host) -> Candidate:
                 provenance=Provenance.DOCUMENTED_FORMAT,
                 confidence=Confidence.OBSERVED,
             )
-    return Candidate(path, f"a download whose content is not the {named[0].name} that its name suggests")
+    # This rests on the content, so it outranks whatever else the name suggests.
+    return Candidate(
+        path,
+        f"a download whose content is not the {named[0].name} that its name suggests",
+        provenance=Provenance.DOCUMENTED_FORMAT,
+        confidence=Confidence.OBSERVED,
+    )

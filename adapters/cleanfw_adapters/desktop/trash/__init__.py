@@ -10,6 +10,7 @@ from cleanfw import (
     Category,
     Claim,
     Confidence,
+    Content,
     Disposable,
     Fact,
     Gap,
@@ -21,10 +22,12 @@ from cleanfw import (
     is_source_name,
 )
 from cleanfw_adapters.desktop.trash.info import MAX_BYTES, TrashInfo, parse
+from cleanfw_adapters.desktop.trash.writes import last_write
 
 _SUFFIX = ".trashinfo"
 _DAY = 86400
 _VCS = frozenset({".git", ".hg", ".svn", ".bzr", ".jj", ".sl", ".pijul", "_darcs", ".fslckout", "_FOSSIL_"})
+_VCS |= {"_MTN", ".bk", "BitKeeper", ".plastic", ".p4config", "$tf", ".tf", "RCS", "SCCS"}
 
 
 def cleanfw_adapter() -> Adapter:
@@ -58,16 +61,24 @@ def cleanfw_inspect(root: Path, host: Host) -> Iterator[Fact]:
     except IncompleteError as error:
         yield Gap(root, f"this trash cannot be used: {error}")
         return
-    is_home = root == Path(os.path.realpath(host.xdg("data") / "Trash"))
-    volume = "/" if is_home else str(root.parents[1 if root.parent.name == ".Trash" else 0])
-    for name, payload in payloads.items():
-        yield from _item(payload, records.pop(name + _SUFFIX, None), volume, host)
-    for record in records.values():
-        yield from _doubtful(record, (), "a trash record without its item")
+    if root == Path(os.path.realpath(host.xdg("data") / "Trash")):
+        volume, base = "/", str(host.xdg("data"))
+    else:
+        volume = base = str(root.parents[1 if root.parent.name == ".Trash" else 0])
+    pairs = [(payload, records.pop(name + _SUFFIX, "")) for name, payload in payloads.items()]
+    pairs += [("", record) for record in records.values()]
+    # Items do not bear on each other, so before a removal the rest of a large trash is not read again.
+    going = [pair for pair in pairs if any(path and host.removing(path) for path in pair)]
+    for payload, record in going or pairs:
+        if payload:
+            yield from _item(payload, record, volume, base, host)
+        else:
+            yield from _doubtful(record, (), "a trash record without its item")
 
 
-def _item(payload: str, record: str | None, volume: str, host: Host) -> Iterator[Fact]:
-    if record is None:
+def _item(payload: str, record: str, volume: str, base: str, host: Host) -> Iterator[Fact]:
+    """An absolute original path must lie in `volume`, and a relative one starts at `base`."""
+    if not record:
         yield from _doubtful(payload, (), "has no trash record, so its deletion age is unknown")
         return
     try:
@@ -80,20 +91,33 @@ def _item(payload: str, record: str | None, volume: str, host: Host) -> Iterator
     if age < -_DAY:  # a day's margin, since the writer's time zone is unknown
         yield from _doubtful(payload, (record,), "its deletion date is in the future, so its age is unknown")
         return
+    retention, last_used, doubt = host.trash_retention.total_seconds(), info.deleted, ""
+    if max(age, 0) >= retention:
+        try:
+            last_used = last_write(payload, record, info.deleted, host)
+            doubt = _looks_like_source(payload, info, host)
+        except IncompleteError as error:
+            doubt = str(error)
     yield Claim(
         payload,
         f"trashed from {info.original}",
         category=Category.TRASH,
         identity=f"{info.original} {info.deleted:.0f}",
+        name=os.path.join(base, info.original),
         recovery=Recovery.NONE,
         companions=(record,),
-        last_used=info.deleted,
+        last_used=last_used,
         owns_contents=True,
     )
-    days, retention = int(max(age, 0) // _DAY), host.trash_retention
-    if max(age, 0) < retention.total_seconds():
-        yield Unproven(payload, f"in the trash for {days} of {retention.total_seconds() / _DAY:g} days")
-    elif doubt := _looks_like_source(payload, info, host):
+    days, idle = int(max(age, 0) // _DAY), max(host.now() - last_used, 0)
+    if max(age, 0) < retention:
+        yield Unproven(payload, f"in the trash for {days} of {retention / _DAY:g} days")
+    elif idle < retention:
+        detail = (
+            f"written to after it was trashed, and idle for {int(idle // _DAY)} of {retention / _DAY:g} days"
+        )
+        yield Unproven(payload, detail, content=Content.CHANGED)
+    elif doubt:
         yield Unproven(payload, doubt)
     else:
         yield Disposable(
@@ -124,10 +148,7 @@ def _looks_like_source(payload: str, info: TrashInfo, host: Host) -> str:
     own_names = {os.path.basename(info.original), os.path.basename(payload)}
     if not host.is_dir(payload):
         return "a trashed source file" if any(map(is_source_name, own_names)) else ""
-    try:
-        names = {entry.name for entry in host.entries(payload)}
-    except IncompleteError as error:
-        return str(error)
+    names = {entry.name for entry in host.entries(payload)}
     if (
         (names | own_names) & _VCS
         or {"HEAD", "objects", "refs"} <= names

@@ -1,6 +1,7 @@
 """cleanfw: a disk cleaner that recommends only what its producer proves disposable.
 
-The names in `__all__`, `cleanfw.kit` and `cleanfw.testing` are the public API. Everything else is private.
+The names in `__all__`, `__version__`, `cleanfw.kit` and `cleanfw.testing` are the public API.
+Everything else is private.
 """
 
 # Names load on first use, so that `cleanfw --help` does not pay for the scanner.
@@ -9,7 +10,7 @@ if TYPE_CHECKING:
     from cleanfw._cleaner import Cleaner
     from cleanfw._config import Config
     from cleanfw._disk.folders import Folder
-    from cleanfw._model.adapter import API_VERSION, Adapter, NameRule
+    from cleanfw._model.adapter import API_VERSION, Adapter, AdapterObject, NameRule
     from cleanfw._model.catalogues import is_source_name
     from cleanfw._model.errors import (
         CancelledError,
@@ -62,11 +63,13 @@ if TYPE_CHECKING:
     from cleanfw._scanning.report import Report
     from cleanfw._system.clock import Clock
 
+__version__ = "0.2.0"
+
 _MODULES = {
     "_cleaner": "Cleaner",
     "_config": "Config",
     "_disk.folders": "Folder",
-    "_model.adapter": "API_VERSION Adapter NameRule",
+    "_model.adapter": "API_VERSION Adapter AdapterObject NameRule",
     "_model.catalogues": "is_source_name",
     "_model.errors": "CancelledError CleanfwError IncompleteError InputError RefusedError UnavailableError",
     "_model.facts": "Candidate Claim Command Contradiction Disposable Fact Gap Keep Lock Namespace Note "
@@ -88,6 +91,7 @@ __all__ = [
     "API_VERSION",
     "Adapter",
     "AdapterInfo",
+    "AdapterObject",
     "CancelledError",
     "Candidate",
     "Category",

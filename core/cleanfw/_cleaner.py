@@ -10,13 +10,15 @@ from typing import TYPE_CHECKING
 from attrs import evolve
 
 from cleanfw._config import Config, change_list, keep_rule
-from cleanfw._model.errors import IncompleteError, InputError, RefusedError
-from cleanfw._model.facts import Gap, Receipt, StrPath
+from cleanfw._model.adapter import AdapterObject
+from cleanfw._model.errors import InputError, RefusedError
+from cleanfw._model.facts import Receipt, StrPath
 from cleanfw._model.findings import Finding
 from cleanfw._model.paths import within
 from cleanfw._model.progress import Cancel, OnProgress
 from cleanfw._plugins.context import Context
 from cleanfw._plugins.registry import AdapterInfo, Registry
+from cleanfw._scanning.request import Purpose, Request
 from cleanfw._system.clock import Clock
 from cleanfw._system.network import Network
 from cleanfw._system.programs import Programs
@@ -26,30 +28,34 @@ from cleanfw._system.user import User
 if TYPE_CHECKING:
     from cleanfw._removal.outcomes import Outcome, Run
     from cleanfw._removal.plan import Plan, PlanItem
+    from cleanfw._scanning.examination import Examination
     from cleanfw._scanning.report import Report
-    from cleanfw._scanning.survey import Survey
 
 
 class Cleaner:
     """Scans, plans and removes. It never prints or exits, and forks only if `workers` is above 1.
 
     `config` defaults to the user's settings. `adapters` adds trusted adapter objects by name;
-    `installed=False` leaves out those that come from entry points. `environ` stands in for `os.environ`.
+    `installed` chooses among those that come from entry points: all, none, or the ones that it names.
+    `environ` stands in for `os.environ`.
     """
 
     def __init__(
         self,
         config: Config | None = None,
         *,
-        adapters: Mapping[str, object] | None = None,
-        installed: bool = True,
+        adapters: Mapping[str, AdapterObject | object] | None = None,
+        installed: bool | Iterable[str] = True,
         environ: Mapping[str, str] | None = None,
         clock: Clock | None = None,
         workers: int = 1,
     ) -> None:
         self._user = User.of(environ)
         self.config: Config = Config.load(self._user.environ) if config is None else config
-        self._extra, self._installed = dict(adapters or {}), installed
+        self._extra = dict(adapters or {})
+        self._installed = (
+            installed if isinstance(installed, bool) else frozenset(map(str, _several(installed)))
+        )
         self._clock, self._workers = clock or Clock(), max(workers, 1)
 
     @property
@@ -61,31 +67,33 @@ class Cleaner:
 
     def roots(self, adapter: str) -> list[Path]:
         """The roots that an adapter finds on this machine. Raises `IncompleteError` if it fails to say."""
-        with self._survey() as survey:
-            survey.cover([])
-        for speaker, fact, _ in survey.statements:
-            if speaker == adapter and isinstance(fact, Gap):
-                raise IncompleteError(fact.detail)
-        return [Path(root) for root in survey.roots.get(adapter, [])]
+        from cleanfw._scanning.pipeline import roots_of
+
+        return [Path(root) for root in roots_of(adapter, self._context(), self._registry)]
 
     def scan(
         self,
         paths: StrPath | Iterable[StrPath] | None = None,
         *,
         older_than: timedelta | None = None,
+        search_home: bool = False,
         allow_network: bool = False,
         progress: OnProgress | None = None,
         cancel: Cancel | None = None,
     ) -> "Report":
         """Judge what lies at or below `paths`: by default, the home and every adapter's roots.
 
+        Removal always searches the whole home for links and launchers that need an item. With `search_home`
+        the scan does too, so that it recommends nothing which would then be skipped.
         `cancel` is polled; once it returns true, the scan raises `CancelledError`.
         """
-        from cleanfw._scanning.scan import scan
+        from cleanfw._scanning.report import Report
 
-        scope = None if paths is None else [self._existing(path, follow=True) for path in _several(paths)]
-        with self._survey(progress, cancel, allow_network, older_than) as survey:
-            return scan(survey, scope)
+        scope = (
+            None if paths is None else tuple(self._existing(path, follow=True) for path in _several(paths))
+        )
+        request = Request(Purpose.SCAN, scope, search_home, progress=progress, cancel=cancel)
+        return Report(self._examine(request, allow_network, older_than))
 
     def explain(
         self,
@@ -96,11 +104,9 @@ class Cleaner:
         cancel: Cancel | None = None,
     ) -> Finding:
         """The verdict on any path; inside a finding, the innermost one's."""
-        from cleanfw._scanning.scan import look_up
-
         target = self._existing(path, follow=False)
-        with self._survey(progress, cancel, allow_network) as survey:
-            return look_up(survey, [target])[1][0].finding
+        request = Request(Purpose.EXPLAIN, (target,), search_home=True, progress=progress, cancel=cancel)
+        return self._examine(request, allow_network).items[target].finding
 
     def plan(
         self,
@@ -116,18 +122,18 @@ class Cleaner:
         unless `permanent`. Raises `RefusedError` for a finding that may not go that way.
         """
         from cleanfw._removal.plan import make_plan
-        from cleanfw._scanning.report import workings_of
+        from cleanfw._scanning.report import examination_of
 
-        workings = workings_of(report)
-        bulk = map(workings.item, report.select() if findings is None else findings)
-        plan = make_plan(workings, bulk, map(workings.item, picked), permanent=permanent)
-        return evolve(plan, halted=report.halted)
+        examination = examination_of(report)
+        bulk = map(examination.item, report.select() if findings is None else findings)
+        return make_plan(examination, bulk, map(examination.item, picked), permanent=permanent)
 
     def plan_removal(
         self,
         paths: StrPath | Iterable[StrPath],
         *,
         permanent: bool = False,
+        allow_network: bool = False,
         on_refusal: Callable[[RefusedError], None] | None = None,
     ) -> "Plan":
         """Plan to move the findings at exactly `paths` to the trash, or with `permanent` to delete them.
@@ -135,7 +141,6 @@ class Cleaner:
         A path that may not go raises `RefusedError`; given `on_refusal`, it is reported there and left out.
         """
         from cleanfw._removal.plan import make_plan, refusal
-        from cleanfw._scanning.scan import look_up
 
         targets = [self._existing(path, follow=False) for path in _several(paths)]
 
@@ -148,16 +153,15 @@ class Cleaner:
         for target in [target for target in targets if within(self._user.home, target)]:
             targets.remove(target)
             refuse(target, "is blocked (is or holds the home folder)")
-        with self._survey() as survey:
-            workings, found = look_up(survey, targets)
+        examination = self._examine(Request(Purpose.EXPLAIN, tuple(targets), search_home=True), allow_network)
         accepted = []
-        for target, item in zip(targets, found, strict=True):
+        for target, item in examination.items.items():
             inside = "" if item.path == target else f"is part of {item.path}; name that to remove all of it"
             if objection := inside or refusal(item, "delete" if permanent else "trash"):
                 refuse(target, objection)
             else:
                 accepted.append(item)
-        return make_plan(workings, (), accepted, permanent=permanent)
+        return make_plan(examination, (), accepted, permanent=permanent)
 
     def keep(self, path: StrPath) -> str:
         """Add a path or glob to the user's keep list, for this object too. Returns the rule."""
@@ -184,7 +188,7 @@ class Cleaner:
         before each item; one that it turns down stays, and gets no outcome.
         """
         from cleanfw._removal.apply import Applier, Permissions
-        from cleanfw._scanning.report import workings_of
+        from cleanfw._scanning.report import examination_of
 
         applier = Applier(
             self._context(allow_network),
@@ -193,7 +197,7 @@ class Cleaner:
             progress,
             cancel,
         )
-        return applier.apply(plan, workings_of(just_scanned).surroundings if just_scanned else None, wanted)
+        return applier.apply(plan, examination_of(just_scanned).dependents if just_scanned else None, wanted)
 
     def packages(self, adapter: str) -> Finding | None:
         """The installed packages that this adapter's manager would remove as no longer needed."""
@@ -244,11 +248,9 @@ class Cleaner:
         Nothing is overwritten. `output` gets each line that the commands print.
         """
         from cleanfw._removal.restore import Restorer
-        from cleanfw._scanning.scan import look_up
 
         def receipts(paths: list[str]) -> dict[str, Receipt]:
-            with self._survey(cancel=cancel) as survey:
-                items = look_up(survey, paths)[1]
+            items = self._examine(Request(Purpose.EXPLAIN, tuple(paths), cancel=cancel)).items.values()
             return {item.path: item.claim.receipt for item in items if item.claim and item.claim.receipt}
 
         return Restorer(self._context(), receipts, progress, cancel, output).restore(list(removed))
@@ -268,18 +270,12 @@ class Cleaner:
             cutoff=None if older_than is None else self._clock.now() - older_than.total_seconds(),
         )
 
-    def _survey(
-        self,
-        progress: OnProgress | None = None,
-        cancel: Cancel | None = None,
-        allow_network: bool = False,
-        older_than: timedelta | None = None,
-    ) -> "Survey":
-        from cleanfw._scanning.survey import Survey
+    def _examine(
+        self, request: Request, allow_network: bool = False, older_than: timedelta | None = None
+    ) -> "Examination":
+        from cleanfw._scanning.pipeline import examine
 
-        return Survey(
-            self._context(allow_network, older_than), self._registry, progress=progress, cancel=cancel
-        )
+        return examine(request, self._context(allow_network, older_than), self._registry)
 
     def _existing(self, typed: StrPath, *, follow: bool) -> str:
         """A real, absolute path. Without `follow`, a link at its end means the link, even with a slash."""
@@ -294,9 +290,16 @@ class Cleaner:
             os.lstat(os.path.join(folder, name))
             return os.path.join(os.path.realpath(folder), name)
         except (OSError, ValueError) as error:
+            if isinstance(error, NotADirectoryError) and self._is_address(path):
+                return path
             raise InputError(
                 f"{path or 'an empty path'}: {getattr(error, 'strerror', error)}; check the path"
             ) from None
+
+    def _is_address(self, path: str) -> bool:
+        """Whether a manager has an item at this path, where no file can lie."""
+        request = Request(Purpose.EXPLAIN, (path,))
+        return path == os.path.abspath(path) and self._examine(request).items[path].finding.managed
 
 
 def _several(paths: StrPath | Iterable[StrPath]) -> list[StrPath]:

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
 from typing import Any
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from cleanfw._model.errors import InputError
+from cleanfw._model.facts import StrPath
 from cleanfw._model.units import format_duration, parse_duration
 from cleanfw._system.files import read_toml, write_atomically
 from cleanfw._system.user import User
@@ -23,6 +24,15 @@ schema = 1
 # For example: keep = ["~/src/demo", "~/src/*/target", "*.sqlite"]
 keep = []
 
+# Do not look into these folders at all. Nothing in them, or around them, is removed.
+exclude = []
+
+# Downloaded models are only listed for review, even when they are proven.
+keep-models = true
+
+# Folders below a hidden folder that hold ordinary projects, such as a CI workspace.
+project-roots = []
+
 # Folders of documents, besides ~/Documents and ~/Downloads.
 document-roots = []
 
@@ -37,8 +47,8 @@ adapter-timeout = "60s"
 """
 
 
-def _texts(values: Iterable[str | os.PathLike[str]]) -> tuple[str, ...]:
-    return (values,) if isinstance(values, str) else tuple(os.fspath(value) for value in values)
+def _texts(values: StrPath | Iterable[StrPath]) -> tuple[str, ...]:
+    return tuple(os.fspath(one) for one in ([values] if isinstance(values, (str, os.PathLike)) else values))
 
 
 @frozen(kw_only=True)
@@ -52,6 +62,9 @@ class Config:
     adapter_timeout: timedelta = timedelta(seconds=60)
     trusted_adapters: tuple[str, ...] = field(default=(), converter=_texts)
     disabled_adapters: tuple[str, ...] = field(default=(), converter=_texts)
+    exclude: tuple[str, ...] = field(default=(), converter=_texts)
+    keep_models: bool = True
+    project_roots: tuple[str, ...] = field(default=(), converter=_texts)
 
     @classmethod
     def load(cls, environ: Mapping[str, str] | None = None) -> "Config":
@@ -62,6 +75,13 @@ class Config:
             is_list = isinstance(value, tuple)
             settings[key] = tuple(dict.fromkeys(value + settings.get(key, ()))) if is_list else value
         return cls(**{key.replace("-", "_"): value for key, value in settings.items()})
+
+    def extend(self, **settings: Any) -> "Config":
+        """These settings and more. A list, such as `keep`, is added to; any other value is replaced."""
+        for name, value in settings.items():
+            if isinstance(own := getattr(self, name, None), tuple):
+                settings[name] = tuple(dict.fromkeys(own + _texts(value)))
+        return evolve(self, **settings)
 
     def to_json(self) -> dict[str, Any]:
         return {"schema": SCHEMA, **{key: _plain(getattr(self, key.replace("-", "_"))) for key in _READERS}}
@@ -121,6 +141,9 @@ def _flag(value: object) -> bool:
 
 _READERS: dict[str, Callable[[object], object]] = {
     "keep": _keep_list,
+    "exclude": _keep_list,
+    "keep-models": _flag,
+    "project-roots": _keep_list,
     "document-roots": _list,
     "trash-retention": _duration,
     "strict-processes": _flag,

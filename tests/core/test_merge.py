@@ -23,8 +23,8 @@ from cleanfw import (
     Verdict,
     WorkTree,
 )
+from cleanfw._model.limits import CAUTION, Places
 from cleanfw._model.merge import merge
-from cleanfw._model.ruling import CAUTION, Places
 from cleanfw._model.statements import CORE, FactIndex, Failure, Repository, Statement
 
 PLACES = Places("/h")

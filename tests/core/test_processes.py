@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import pytest
 
 from cleanfw import Adapter, Category, Claim, Disposable, Proof
-from cleanfw._scanning import processes
+from cleanfw._system import processes
 from support.cli import cleanfw_json, without_capabilities
 from support.projects import age, bytecode
 from support.tools import needs_root

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from cleanfw._scanning import processes
+from cleanfw._system import processes
 from support.faults import Workshop, own_family
 
 

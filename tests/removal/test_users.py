@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from cleanfw import Command, Config, Hazard, UnavailableError
-from cleanfw._scanning import processes
+from cleanfw._system import processes
 from cleanfw._system.programs import Programs
 from cleanfw._system.user import User
 from support.cli import cleanfw

@@ -39,6 +39,12 @@ class Summary(NamedTuple):
     """Those of its files, packed."""
     linked: bytes
     """(inode, link count, blocks) of each file that has several links, packed."""
+    written: int
+    """When the last of its files was written; see `folders.written`."""
+    names: str
+    """Those of its files, joined by slashes."""
+    irregular: str
+    """Likewise those of its links, sockets, devices and FIFOs."""
 
     def matches(self, then: "Summary") -> bool:
         """Removing a hard link elsewhere changes a file's ctime, so those count only with equal links."""
@@ -79,7 +85,7 @@ def file_summary(status: os.stat_result) -> Summary:
 def _sum_up(entries: Iterable[_Entry], own: os.stat_result, blocks: int) -> Listing:
     files, folders, unusual, inodes = [], [], [], []
     linked: list[int] = []
-    shape = ctimes = links = newest_mtime = newest_ctime = 0
+    shape = ctimes = links = newest_mtime = newest_ctime = written = 0
     for entry in entries:
         if entry.is_dir(follow_symlinks=False):
             folders.append(entry.name)
@@ -104,6 +110,8 @@ def _sum_up(entries: Iterable[_Entry], own: os.stat_result, blocks: int) -> List
             linked += (inode, status.st_nlink, status.st_blocks)
         else:
             blocks += status.st_blocks
+            if ctime > written:
+                written = ctime
         if not _REGULAR <= mode < _NEXT_TYPE or status.st_blocks >= _LARGE_BLOCKS:
             unusual.append((entry.name, mode))
     row = (
@@ -120,6 +128,9 @@ def _sum_up(entries: Iterable[_Entry], own: os.stat_result, blocks: int) -> List
         newest_ctime,
         array("Q", inodes).tobytes(),
         array("Q", linked).tobytes() if linked else b"",
+        max(written, newest_mtime),
+        "/".join(files),
+        "/".join([name for name, mode in unusual if mode and not stat.S_ISREG(mode)]) if unusual else "",
     )
     return row, files, folders, unusual
 

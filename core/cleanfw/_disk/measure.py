@@ -21,5 +21,6 @@ def measure(paths: Iterable[str], skip: Container[str]) -> Tree:
     while groups:
         walked = walk(groups, _NO_NAMES, skip, 1_000_000)
         tree.rows.update(walked.rows)
+        tree.unreadable.update(walked.unreadable)
         groups = walked.remaining
     return tree

@@ -9,8 +9,10 @@ from hashlib import blake2b
 from operator import itemgetter
 from typing import Any, NamedTuple
 
+from cleanfw._disk.folders import Folder
 from cleanfw._disk.listing import Row, Summary, file_summary
-from cleanfw._model.paths import as_prefix, span
+from cleanfw._model.errors import IncompleteError
+from cleanfw._model.paths import as_prefix, span, within
 from cleanfw._system.files import lstat
 
 
@@ -23,6 +25,7 @@ _owner, _shape, _ctimes, _links = map(_column, ("owner", "shape", "file_ctimes",
 _newest_mtime, _newest_ctime, _inodes, _linked = map(
     _column, ("newest_mtime", "newest_ctime", "inodes", "linked")
 )
+_written, _names, _irregular = map(_column, ("written", "names", "irregular"))
 
 
 class Size(NamedTuple):
@@ -33,15 +36,20 @@ class Size(NamedTuple):
 class Tree:
     def __init__(self) -> None:
         self.rows: dict[str, Row] = {}
+        self.unreadable: dict[str, str] = {}
+        """The directories that could not be listed, each with the cause."""
         self._sorted: list[str] = []
         self._sorted_rows: list[Row] = []
         self._statuses: dict[str, os.stat_result | None] = {}
 
-    @property
-    def prefixes(self) -> list[str]:
+    def sort(self) -> None:
         if len(self._sorted) != len(self.rows):
             self._sorted = sorted(self.rows)
             self._sorted_rows = list(map(self.rows.__getitem__, self._sorted))
+
+    @property
+    def prefixes(self) -> list[str]:
+        self.sort()
         return self._sorted
 
     def has_directory(self, path: str) -> bool:
@@ -60,6 +68,18 @@ class Tree:
         """The walked directories at or below `path`, as prefixes, parents first."""
         found = span(self.prefixes, as_prefix(path))
         return self.prefixes[found.start : found.stop]
+
+    def folders(self, top: str) -> dict[str, Folder]:
+        """Each directory at or below `top`, parents first. Raises `IncompleteError` if one is unreadable."""
+        for path, cause in self.unreadable.items():
+            if within(path, top):
+                raise IncompleteError(f"cannot read {path}: {cause}")
+        return {
+            prefix[:-1] or "/": Folder(
+                _mtime(row), _written(row), _split(_names(row)), _split(_irregular(row))
+            )
+            for prefix, row in zip(self.directories(top), self._rows_below(top), strict=True)
+        }
 
     def rows_of(self, paths: Iterable[str]) -> list[Row]:
         rows: list[Row] = []
@@ -85,6 +105,10 @@ class Tree:
             times += sum(map(_ctime, rows[1:])) + sum(map(_ctimes, rows))
             links += sum(map(_links, rows))
         return f"{blake2b(repr(shapes).encode(), digest_size=8).hexdigest()}-{times % (1 << 64):x}-{links}"
+
+
+def _split(names: str) -> list[str]:
+    return names.split("/") if names else []
 
 
 def unchanged(before: str, after: str) -> bool:
@@ -128,6 +152,11 @@ def _count_links(rows: list[Row]) -> Counter[tuple[int, int, int, int]]:
 def newest(rows: list[Row]) -> int:
     """The newest mtime, in nanoseconds."""
     return max(max(map(_mtime, rows), default=0), max(map(_newest_mtime, rows), default=0))
+
+
+def last_change(rows: list[Row]) -> int:
+    """The newest mtime or ctime, in nanoseconds. A ctime also shows a write that set the mtime back."""
+    return max(newest(rows), max(map(_newest_ctime, rows), default=0))
 
 
 def newest_file(rows: list[Row], *, by_ctime: bool) -> int:

@@ -34,6 +34,17 @@ class Walked:
     remaining: list[Group] = Factory(list)
     entries: int = 0
 
+    def absorb(self, other: "Walked") -> None:
+        """Add all that another call saw, but for its rows."""
+        self.markers += other.markers
+        self.matches += other.matches
+        self.large += other.large
+        self.links += other.links
+        self.specials += other.specials
+        self.unreadable += other.unreadable
+        self.vanished += other.vanished
+        self.entries += other.entries
+
 
 def walk(groups: list[Group], table: NameTable, skip: Container[str], budget: int) -> Walked:
     """List the given directories, and those below them, until about `budget` entries are seen."""

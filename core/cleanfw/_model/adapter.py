@@ -1,5 +1,7 @@
 """What an adapter says about itself before any scan."""
 
+from typing import Protocol
+
 from attrs import field, frozen
 
 from cleanfw._model.vocabulary import Category, Hazard, Proof
@@ -41,3 +43,9 @@ class Adapter:
     """Programs without which it can prove nothing; it is then listed as unavailable."""
     variables: tuple[str, ...] = ()
     """The environment variables that it reads, as names or globs. A schedule carries them."""
+
+
+class AdapterObject(Protocol):
+    """A module or an object with hooks. This one is required, and each of the others is optional."""
+
+    def cleanfw_adapter(self) -> Adapter: ...

@@ -31,6 +31,15 @@ VCS_MARKERS = {
     ".fslckout": "Fossil",
     "_FOSSIL_": "Fossil",
     "CVS": "CVS",
+    "_MTN": "Monotone",
+    ".bk": "BitKeeper",
+    "BitKeeper": "BitKeeper",
+    ".plastic": "Plastic",
+    ".p4config": "Perforce",
+    "$tf": "TFVC",
+    ".tf": "TFVC",
+    "RCS": "RCS",
+    "SCCS": "SCCS",
 }
 
 KEEP_MARKER = ".cleanfw-keep"

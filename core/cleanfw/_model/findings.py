@@ -9,7 +9,16 @@ from typing import Any
 from attrs import frozen
 
 from cleanfw._model.text import replaced
-from cleanfw._model.vocabulary import Category, Confidence, Hazard, Ownership, Provenance, Recovery, Verdict
+from cleanfw._model.vocabulary import (
+    Category,
+    Confidence,
+    Content,
+    Hazard,
+    Ownership,
+    Provenance,
+    Recovery,
+    Verdict,
+)
 
 
 @frozen(cache_hash=True)
@@ -57,6 +66,18 @@ class Finding:
     """Set if the finding is a set of installed packages and not a file."""
     kept: bool = False
     """A keep rule or marker covers it."""
+    content: Content = Content.UNKNOWN
+    """Whether any of the user's work is in it."""
+    name: str = ""
+    """What to call it where the path says little: a model's name, or where a trashed item came from."""
+    managed: bool = False
+    """It has no file of its own. `path` is only an address, and its manager removes it."""
+    needs_network: bool = False
+    """All that stands in its way could be lifted by asking a registry."""
+    next_step: str = ""
+    """The one step that could make it recommended, if there is one."""
+    kept_back_bytes: int = 0
+    """The space in it that its producer or a remaining tree still needs. It is not part of `bytes`."""
 
     @property
     def reason(self) -> str:
@@ -82,6 +103,12 @@ class Finding:
             "hazards": sorted(map(str, self.hazards)),
             "packages": list(self.packages),
             "kept": self.kept,
+            "content": str(self.content),
+            "name": replaced(self.name),
+            "managed": self.managed,
+            "needs_network": self.needs_network,
+            "next_step": replaced(self.next_step),
+            "kept_back_bytes": self.kept_back_bytes,
             "evidence": [evidence.to_json() for evidence in self.evidence],
         }
 

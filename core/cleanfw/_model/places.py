@@ -2,13 +2,10 @@
 
 import re
 
-from cleanfw._model.facts import (
-    Candidate,
-    Claim,
-)
+from cleanfw._model.facts import Candidate, Claim
 from cleanfw._model.findings import Evidence
+from cleanfw._model.limits import Limits, Places, evidence_of, spelling
 from cleanfw._model.paths import as_prefix, parent, within
-from cleanfw._model.ruling import Places, Ruling, evidence_of, spelling
 from cleanfw._model.statements import CORE
 from cleanfw._model.vocabulary import Category, Confidence, Provenance, Verdict
 
@@ -24,25 +21,38 @@ LOOKS_LIKE_SOURCE = Evidence(
 _IS_DOCUMENT = Evidence(CORE, Provenance.PATH_HEURISTIC, Confidence.HEURISTIC, "lies in a document folder")
 
 
-def protect_places(ruling: Ruling, parts: tuple[str, ...], places: Places) -> None:
+def protect_places(limits: Limits, parts: tuple[str, ...], places: Places) -> None:
     for part in parts:
         if any(within(home, part) for home in (places.home, *places.home_links)):
-            ruling.limit(Verdict.BLOCKED, "is or holds the home folder", Provenance.PATH_HEURISTIC)
+            limits.impose(Verdict.BLOCKED, "is or holds the home folder", Provenance.PATH_HEURISTIC)
         elif any(within(root, part) for root in places.document_roots):
-            ruling.limit(Verdict.BLOCKED, "is or holds a document folder", Provenance.PATH_HEURISTIC)
+            limits.impose(Verdict.BLOCKED, "is or holds a document folder", Provenance.PATH_HEURISTIC)
 
 
-def is_installed_software(path: str, home: str) -> bool:
+def is_installed_software(path: str, places: Places) -> bool:
     """Whether `path` lies below a hidden directory of a home, where editors and version managers install."""
-    if within(path, home):
-        return parent(path) != home and path.startswith(as_prefix(home) + ".")
+    if "/." not in path or any(within(path, root) for root in places.project_roots):
+        return False
+    for home in (places.home, *places.other_homes):
+        if within(path, home):
+            return parent(path) != home and path.startswith(as_prefix(home) + ".")
     return _HIDDEN_IN_ANY_HOME.match(path) is not None
 
 
-def doubt_installed_software(ruling: Ruling, claim: Claim, home: str) -> None:
-    if claim.category in _SOFTWARE and is_installed_software(claim.path, home):
-        detail = "lies below a hidden folder of the home, so it may be installed software"
-        ruling.limit(Verdict.MANUAL_ONLY, detail, Provenance.PATH_HEURISTIC, Confidence.HEURISTIC)
+def doubt_installed_software(limits: Limits, claim: Claim, places: Places) -> None:
+    serves_ordinary_project = (
+        claim.category is Category.ENVIRONMENT
+        and claim.project is not None
+        and not within(claim.path, claim.project)
+        and not is_installed_software(claim.project + "/", places)
+    )
+    if (
+        claim.category in _SOFTWARE
+        and is_installed_software(claim.path, places)
+        and not serves_ordinary_project
+    ):
+        detail = "lies below a hidden folder, so it may be installed software"
+        limits.impose(Verdict.MANUAL_ONLY, detail, Provenance.PATH_HEURISTIC, Confidence.HEURISTIC)
 
 
 def is_document(path: str, places: Places) -> bool:
@@ -51,15 +61,15 @@ def is_document(path: str, places: Places) -> bool:
 
 
 def guess(
-    ruling: Ruling, path: str, places: Places, named_like_source: bool
+    limits: Limits, path: str, places: Places, named_like_source: bool
 ) -> tuple[str, Category, Evidence]:
     """Who spoke of an item that nobody owns, what it seems to be, and why."""
     guesses = [
         (evidence_of(adapter, fact), fact.category)
-        for adapter, fact, _ in ruling.stated(Candidate)
+        for adapter, fact, _ in limits.stated(Candidate)
         if fact.path == path
     ]
-    ruling.support.update(evidence for evidence, _ in guesses)
+    limits.support.update(evidence for evidence, _ in guesses)
     lead, category = min(
         guesses,
         key=lambda one: (_CATEGORY_ORDER[one[1]], one[0].adapter == CORE, spelling(one[0])),

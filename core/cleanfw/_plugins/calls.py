@@ -6,9 +6,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cleanfw._model import facts as public
+from attrs import evolve
+
 from cleanfw._model.errors import IncompleteError, InputError, UnavailableError
-from cleanfw._model.facts import Claim, Disposable, Fact, Namespace, WorkTree
+from cleanfw._model.facts import Claim, Disposable, Fact, Managed
 from cleanfw._model.paths import overlap, parent, within
 from cleanfw._model.statements import Failure
 from cleanfw._model.vocabulary import Provenance
@@ -18,11 +19,8 @@ from cleanfw._plugins.shapes import check_shape
 
 MAX_FACTS = 2_000_000
 MAX_ROOTS = 10_000
+NOWHERE = "/dev/null/manager"
 OUTSIDE = " lies outside "
-_RESTRICTING = frozenset(
-    {public.Keep, public.Contradiction, public.Gap, public.Unproven, public.Note, public.Launch, Namespace}
-)
-_OFFERING = frozenset({Claim, Disposable, public.Candidate, public.PackageSet, WorkTree})
 
 
 class Target(NamedTuple):
@@ -67,18 +65,26 @@ def screen(loaded: Loaded, paths: Sequence[str], host: Host) -> list[Fact]:
     return _gather(loaded, "cleanfw_screen", None, paths=paths, host=host)
 
 
+def managed(loaded: Loaded, scope: Sequence[str], host: Host) -> list[Fact]:
+    """A manager that fails costs only its own items, so the failure is stated where no file lies."""
+    stated = _gather(loaded, "cleanfw_managed", None, scope=scope, host=host)
+    return [evolve(fact, path=NOWHERE) if isinstance(fact, Failure) else fact for fact in stated]
+
+
 def _gather(loaded: Loaded, hook: str, reach: str | None, **arguments: object) -> list[Fact]:
     gathered: list[Fact] = []
     try:
         for fact in _iterated(loaded.call(hook, **arguments)):
             if len(gathered) >= MAX_FACTS:
                 raise InputError(f"it stated more than {MAX_FACTS:,} facts")
-            gathered.append(_checked(fact, reach, loaded.shipped))
+            gathered.append(_checked(fact, hook, reach, loaded.shipped))
+    except MemoryError:
+        raise
     except (Exception, SystemExit) as error:
         lost = failure(
             loaded.name, reach or "/", _cause(error), unavailable=isinstance(error, UnavailableError)
         )
-        return [*(fact for fact in gathered if type(fact) in _RESTRICTING), lost]
+        return [*(fact for fact in gathered if not fact._offers), lost]
     return gathered
 
 
@@ -92,9 +98,13 @@ def _cause(error: BaseException) -> str:
     return str(error) if isinstance(error, IncompleteError) else describe_error(error)
 
 
-def _checked(fact: Fact, reach: str | None, shipped: bool) -> Fact:
+def _checked(fact: Fact, hook: str, reach: str | None, shipped: bool) -> Fact:
     kind = type(fact)
-    if kind not in _RESTRICTING and (kind not in _OFFERING or reach is None):
+    # A subclass could behave in any way, so only the public classes themselves are taken.
+    is_public = kind.__module__ == Fact.__module__ and kind.__base__ is Fact
+    if not is_public or (
+        kind._offers and hook != ("cleanfw_managed" if kind is Managed else "cleanfw_inspect")
+    ):
         raise InputError(f"it stated a {kind.__name__}, which this hook cannot give")
     if not shipped:
         check_shape(fact)
@@ -104,9 +114,11 @@ def _checked(fact: Fact, reach: str | None, shipped: bool) -> Fact:
         if any(overlap(companion, fact.path) for companion in fact.companions):
             raise InputError(f"a companion overlaps its item, {fact.path}")
     for path in offered:
-        _check_path(path, reach if kind in _OFFERING else None)
+        _check_path(path, reach if kind._offers else None)
+    if isinstance(fact, Claim) and fact.project:
+        _check_path(fact.project, None)
     if isinstance(fact, Disposable):
-        for path in fact.spare:
+        for path in fact.stays:
             _check_path(path, fact.path)
         if fact.command and (fact.spare or not fact.command.argv):
             raise InputError("a removal command needs a program, and cannot spare anything")

@@ -12,9 +12,12 @@ from types import MappingProxyType
 from typing import Any, BinaryIO, Literal, NamedTuple
 
 from cleanfw._disk import remnants
-from cleanfw._disk.folders import Folder, list_folders
+from cleanfw._disk.folders import Folder
+from cleanfw._disk.measure import measure
+from cleanfw._disk.tree import Tree
 from cleanfw._model.errors import IncompleteError, UnavailableError
 from cleanfw._model.facts import Command, StrPath
+from cleanfw._model.limits import Places
 from cleanfw._model.paths import nearest, within
 from cleanfw._model.places import is_installed_software
 from cleanfw._plugins.context import Context
@@ -35,6 +38,8 @@ class Seen(NamedTuple):
     needed: frozenset[str] = frozenset()
     unsearched: str = ""
     """Why some of the home may have been missed, if so."""
+    tree: Tree | None = None
+    places: Places | None = None
 
 
 _NOTHING = Seen()
@@ -116,11 +121,14 @@ class Host:
 
     def folders(self, top: StrPath) -> dict[str, Folder]:
         """What the walk saw of `top` and each folder below it, by path, parents first."""
-        return list_folders(os.fspath(top))
+        path, tree = os.fspath(top), self._seen.tree
+        if tree is None or not tree.has_directory(path):
+            tree = measure([path], self._context.mounts.remote)
+        return tree.folders(path)
 
     def is_installed_software(self, path: StrPath) -> bool:
-        """Whether `path` lies below a hidden directory of the home."""
-        return is_installed_software(os.fspath(path), self._context.user.home)
+        """Whether `path` lies below a hidden directory of a home, and not among ordinary projects."""
+        return is_installed_software(os.fspath(path), self._seen.places or Places(self._context.user.home))
 
     def stat(self, path: StrPath) -> os.stat_result | None:
         """`lstat`, or None if there is nothing that we can see."""

@@ -34,6 +34,9 @@ class Lost(NamedTuple):
     timed_out: bool = False
 
 
+_NO_MEMORY = Lost("it ran out of memory")
+
+
 Done = tuple[Job, Any]
 Perform = Callable[[Job], Any]
 
@@ -71,6 +74,8 @@ class Pool:
         """Work for a moment, and return whatever has finished."""
         done = self._step()
         self.outstanding -= len(done)
+        if any(isinstance(result, Lost) and result == _NO_MEMORY for _, result in done):
+            raise MemoryError
         return done
 
     def close(self) -> None:
@@ -99,6 +104,8 @@ class Pool:
     def _in_thread(self, token: object, job: Job) -> None:
         try:
             self._results.put((token, self._perform(job)))
+        except MemoryError:
+            self._results.put((token, _NO_MEMORY))
         except BaseException as error:
             self._results.put((token, Lost(f"it raised {type(error).__name__}")))
 
@@ -200,7 +207,11 @@ class ProcessPool(Pool):
                 os.dup2(2, 1)  # an adapter that prints must not spoil the report
             with open(jobs_from, "rb") as jobs, open(results_to, "wb") as results:
                 while True:
-                    results.write(pickle.dumps(self._perform(pickle.load(jobs)), pickle.HIGHEST_PROTOCOL))
+                    try:
+                        answer = pickle.dumps(self._perform(pickle.load(jobs)), pickle.HIGHEST_PROTOCOL)
+                    except MemoryError:
+                        answer = pickle.dumps(_NO_MEMORY)
+                    results.write(answer)
                     results.flush()
         finally:
             os._exit(0)

@@ -3,7 +3,7 @@
 import re
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any, Literal
 
@@ -69,14 +69,21 @@ class Loaded:
 
 class Registry:
     def __init__(
-        self, config: Config, programs: Programs, extra: Mapping[str, object], installed: bool
+        self,
+        config: Config,
+        programs: Programs,
+        extra: Mapping[str, object],
+        installed: bool | Collection[str],
     ) -> None:
         self._config, self._programs = config, programs
         self.loaded: dict[str, Loaded] = {}
         self.infos: list[AdapterInfo] = []
         named: dict[str, list[tuple[AdapterInfo, Callable[[], object]]]] = defaultdict(list)
         for info, load in _installed() if installed else []:
-            named[info.name].append((info, load))
+            if installed is True or info.name in installed:  # type: ignore[operator]
+                named[info.name].append((info, load))
+        if not isinstance(installed, bool) and (missing := sorted(set(installed) - named.keys())):
+            raise InputError(f"no installed adapter is named {missing[0]!r}; see: cleanfw adapters list")
         for name, plugin in extra.items():
             info = AdapterInfo(name=name, distribution="", version="", state="active")
             named[name] = [*filter(lambda other: other[0].state == "active", named[name])]
@@ -193,7 +200,8 @@ def _validated(name: str, plugin: object, trusted: bool, shipped: bool) -> Loade
         check_shape(adapter)
         globs = [glob for rule in adapter.name_rules for glob in rule.globs]
         if not all(
-            re.fullmatch(r"[^/\0]{1,255}", text) and text.strip(".") for text in (*adapter.markers, *globs)
+            re.fullmatch(r"[^/\0]{1,255}", text) and text.strip(".")
+            for text in (*adapter.markers, *adapter.finds, *globs)
         ):
             raise InputError("its markers and name rules must be file names, without a slash")
     return Loaded(name, adapter, trusted, shipped, hooks)

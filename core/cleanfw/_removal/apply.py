@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +11,7 @@ from attrs import evolve, frozen
 
 from cleanfw._config import config_path
 from cleanfw._disk import tree
+from cleanfw._disk.links import SEARCH_PATH
 from cleanfw._disk.measure import measure
 from cleanfw._disk.tree import Tree
 from cleanfw._model.errors import CancelledError, IncompleteError
@@ -18,7 +19,7 @@ from cleanfw._model.facts import Command, IndexRows
 from cleanfw._model.paths import basename, nearest, outermost, parent, within
 from cleanfw._model.progress import Cancel, OnProgress, Progress, Stage
 from cleanfw._model.text import counted
-from cleanfw._model.vocabulary import Hazard, Verdict
+from cleanfw._model.vocabulary import Category, Hazard, Verdict
 from cleanfw._plugins.context import Context
 from cleanfw._plugins.registry import Registry
 from cleanfw._removal import trash
@@ -27,21 +28,23 @@ from cleanfw._removal.locks import holding, is_open_elsewhere
 from cleanfw._removal.open_files import Held, held
 from cleanfw._removal.outcomes import Move, Outcome, Run, Status, moves_of
 from cleanfw._removal.plan import Plan, PlanItem
-from cleanfw._removal.proving import Proofs, in_order, next_batch
+from cleanfw._removal.proving import in_order, next_batch, prove, remember_edits
 from cleanfw._removal.refusals import Cancelled, NoRoom, Skip
 from cleanfw._removal.remover import Remover
-from cleanfw._scanning import processes
-from cleanfw._scanning.items import Item, needed_by
-from cleanfw._scanning.observations import Users
-from cleanfw._scanning.scan import cover_scope
-from cleanfw._scanning.surroundings import Surroundings
-from cleanfw._scanning.survey import Survey
+from cleanfw._scanning.dependents import Dependents
+from cleanfw._scanning.examination import Examination
+from cleanfw._scanning.items import Item
+from cleanfw._scanning.pipeline import examine, search
+from cleanfw._scanning.request import Purpose, Request
+from cleanfw._scanning.users import Users
+from cleanfw._system import processes
 from cleanfw._system.files import open_directory
 from cleanfw._system.mounts import Mounts
 
 PROOF_LIFE = 20.0
 """Seconds after which the rest of a batch is proven anew."""
 SNAPSHOT_LIFE = 1.0
+MAX_WAITS = 10
 
 
 @frozen
@@ -87,6 +90,11 @@ def _check_settings_stay(item: Item, context: Context) -> None:
         raise Skip("it is or holds cleanfw's settings, and with them the keep list")
 
 
+def _first_cache(pending: Sequence[PlanItem], start: int) -> int:
+    caches = (at for at, planned in enumerate(pending) if at >= start and planned.category is Category.CACHE)
+    return next(caches, len(pending))
+
+
 def _skipped(planned: PlanItem, reason: str = "") -> Outcome:
     return Outcome(
         path=planned.path,
@@ -126,14 +134,15 @@ class Applier:
     ) -> None:
         self._context, self._registry, self._permissions = context, registry, permissions
         self._progress, self._cancel = progress, cancel
-        self._surroundings: Surroundings | None = None
+        self._dependents: Dependents | None = None
         self._users: Users | None = None
         self._observed_at = 0.0
+        self._waited: Counter[str] = Counter()
         self._postponed: set[Path] = set()
         self._recorder = Recorder(context.user, context.clock.now())
 
     def apply(
-        self, plan: Plan, surroundings: Surroundings | None, wanted: Callable[[PlanItem], bool] | None = None
+        self, plan: Plan, dependents: Dependents | None, wanted: Callable[[PlanItem], bool] | None = None
     ) -> Run:
         recorder = self._recorder
         pending: deque[PlanItem] = deque()
@@ -146,20 +155,23 @@ class Applier:
         cancelled, halted = False, "" if plan.items else plan.halted
         self._context = evolve(self._context, cutoff=plan.cutoff)
         try:
-            self._surroundings = surroundings or self._search(evolve(plan, items=tuple(pending)))
+            is_lent = dependents is not None and dependents.is_complete
+            self._dependents = dependents if is_lent else self._search(evolve(plan, items=tuple(pending)))
             while pending:
                 self._report("proving", len(plan.items) - len(pending), len(plan.items), pending[0])
                 self._context = evolve(self._context, mounts=Mounts())
                 batch = list(next_batch(pending))
                 began = time.monotonic()
-                proofs = Proofs(batch, self._context, self._registry, self._surroundings, self._cancel)
-                self._users, self._observed_at = Users(proofs.processes, self._context.mounts), began
+                proofs = self._examine(batch)
+                self._users, self._observed_at = proofs.users, began
                 halted = halted or proofs.halted
                 expires = time.monotonic() + PROOF_LIFE
                 for planned in batch:
                     self._report("removing", len(plan.items) - len(pending), len(plan.items), planned)
                     if wanted is None or wanted(planned):
-                        if outcome := self._attempt(planned, proofs):
+                        if self._waits(proofs.items[str(planned.path)], planned, pending):
+                            pending.insert(_first_cache(pending, len(batch) - batch.index(planned)), planned)
+                        elif outcome := self._attempt(planned, proofs):
                             recorder.add(outcome)
                         else:
                             pending.append(planned)
@@ -182,21 +194,40 @@ class Applier:
         if self._cancel and self._cancel():
             raise CancelledError("the run was cancelled")
 
-    def _search(self, plan: Plan) -> Surroundings | None:
-        """Search the plan's scope again for links into its items, and for trees that need its caches."""
+    def _search(self, plan: Plan) -> Dependents | None:
+        """Search the plan's scope and the home again for what needs its items."""
         if not any(item.verdict is Verdict.RECOMMENDED for item in plan.items):
             return None
-        searched = set(map(str, plan.searched))
-        # An item outside that scope means an edited plan, which must not get a smaller search.
-        strays = [str(item.path) for item in plan.items if not nearest(str(item.path), searched)]
-        paths = [*searched, *strays, *([self._context.user.home] if strays else [])]
-        with Survey(self._context, self._registry, progress=self._progress, cancel=self._cancel) as survey:
-            cover_scope(survey, paths)
-        return Surroundings.of(survey)
+        paths = outermost(map(str, (*plan.searched, *(item.path for item in plan.items))))
+        request = Request(
+            Purpose.SCAN, tuple(paths), search_home=True, progress=self._progress, cancel=self._cancel
+        )
+        return search(request, self._context, self._registry)
 
-    def _attempt(self, planned: PlanItem, proofs: Proofs) -> Outcome | None:
+    def _examine(self, batch: Sequence[PlanItem]) -> Examination:
+        paths = tuple(str(planned.path) for planned in batch)
+        request = Request(Purpose.PROVE, paths, dependents=self._dependents, cancel=self._cancel)
+        proofs = examine(request, self._context, self._registry)
+        remember_edits(batch, proofs)
+        return proofs
+
+    def _waits(self, item: Item, planned: PlanItem, pending: Sequence[PlanItem]) -> bool:
+        """Whether all that needs the item has gone or is still to go, so that it is worth proving later."""
+        if (
+            not item.needed_by
+            or planned.verdict is not Verdict.RECOMMENDED
+            or self._waited[item.path] > MAX_WAITS
+        ):
+            return False
+        self._waited[item.path] += 1
+        to_go = {str(other.path) for other in pending}
+        return all(
+            by != SEARCH_PATH and (nearest(by, to_go) or not os.path.lexists(by)) for by in item.needed_by
+        )
+
+    def _attempt(self, planned: PlanItem, proofs: Examination) -> Outcome | None:
         """None if it is to be tried once more, after all the others."""
-        proven = proofs.prove(planned)
+        proven = prove(planned, proofs)
         if isinstance(proven, str):
             return _skipped(planned, proven)
         item, fingerprint = proven
@@ -212,6 +243,11 @@ class Applier:
             return evolve(outcome, status=Status.FAILED, reason=error.strerror or str(error))
 
     def _remove(self, item: Item, fingerprint: str, planned: PlanItem, outcome: Outcome) -> Outcome:
+        if item.managed:
+            self._permissions.check(item.managed.command)
+            if problem := run_command(item.managed.command, self._context):
+                return evolve(outcome, status=Status.FAILED, reason=problem)
+            return evolve(outcome, status=Status.DELETED, freed_bytes=item.managed.bytes)
         _check_settings_stay(item, self._context)
         command = item.disposable.command if item.disposable else None
         if command:
@@ -251,7 +287,7 @@ class Applier:
 
     def _current_users(self) -> Users:
         if self._users is None or time.monotonic() - self._observed_at > SNAPSHOT_LIFE:
-            snapshot = processes.observe_self()
+            snapshot = processes.observe_self(self._context.user.environ)
             snapshot.absorb(processes.observe_others(os.getpid(), processes.list_processes()))
             if snapshot.exceeded:
                 raise Skip("the list of open files could not be completed")
@@ -344,10 +380,9 @@ class Applier:
         return outermost([*spared, *(path for path in own if nearest(path, item.parts))])
 
     def _needed(self, item: Item) -> set[str]:
-        if not (self._surroundings and item.disposable and item.disposable.serves_trees):
+        if not (self._dependents and item.disposable and item.disposable.serves_trees):
             return set()
-        needs = self._surroundings.needs
-        return needed_by(needs, (path for path in needs if not os.path.lexists(path)))
+        return set(self._dependents.still_needed())
 
     def _freed(self, item: Item, before: Tree, left: Sequence[str]) -> int:
         after = measure(left, self._context.mounts.remote).rows_of(left)

@@ -2,8 +2,8 @@
 
 from attrs import evolve
 
-from cleanfw._model.errors import InputError, RefusedError
-from cleanfw._model.facts import Gap, PackageSet, Unproven
+from cleanfw._model.errors import IncompleteError, InputError, RefusedError
+from cleanfw._model.facts import Gap, Unproven
 from cleanfw._model.findings import Finding
 from cleanfw._model.vocabulary import Ownership, Verdict
 from cleanfw._plugins.context import Context
@@ -12,37 +12,41 @@ from cleanfw._removal.apply import Permissions, run_command
 from cleanfw._removal.history import Recorder
 from cleanfw._removal.outcomes import Outcome, Run, Status
 from cleanfw._removal.refusals import Skip
-from cleanfw._scanning.assess import Assessor
+from cleanfw._scanning.examination import Examination
 from cleanfw._scanning.items import Item
-from cleanfw._scanning.surroundings import Surroundings
-from cleanfw._scanning.survey import Survey
+from cleanfw._scanning.pipeline import examine, roots_of
+from cleanfw._scanning.request import Purpose, Request
 
 
 def removable_packages(context: Context, registry: Registry, adapter: str) -> Item | None:
     """Ask the manager afresh. Raises `RefusedError` unless the answer is authoritative."""
     if adapter not in registry.loaded:
         raise InputError(f"no active adapter is named {adapter!r}; see: cleanfw adapters list")
-    with Survey(context, registry) as survey:
-        survey.cover([])
-        survey.cover(survey.roots.get(adapter, []))
+    try:
+        roots = tuple(roots_of(adapter, context, registry))
+    except IncompleteError as error:
+        raise RefusedError(f"{adapter} could not be asked: {error}") from None
+    examination = examine(Request(Purpose.SCAN, roots), context, registry)
     # As for any other item, the adapter may have left its costly checks until removal is near.
-    if records := frozenset(fact.path for _, fact, _ in survey.statements if isinstance(fact, PackageSet)):
-        with Survey(context, registry, removing=records) as survey:
-            survey.cover(records)
-    stated = [(fact, trusted) for name, fact, trusted in survey.statements if name == adapter]
-    sets = [(fact, trusted) for fact, trusted in stated if isinstance(fact, PackageSet)]
-    if not sets:
-        if problems := [fact.detail for fact, _ in stated if isinstance(fact, Gap)]:
+    if records := tuple(item.path for item in _sets(examination, adapter)):
+        examination = examine(Request(Purpose.PROVE, records), context, registry)
+    stated = examination.snapshot.facts.stated
+    if not (sets := _sets(examination, adapter)):
+        if problems := [gap.detail for name, gap, _ in stated(Gap) if name == adapter]:
             raise RefusedError(f"{adapter} could not be asked: {problems[0]}")
         return None
-    item = Assessor(survey, Surroundings.of(survey)).package_item(adapter, *sets[0])
+    item = sets[0]
     finding = item.finding
-    for fact, _ in stated:
-        if isinstance(fact, Unproven) and fact.path == item.path:
+    for _, fact, _ in stated(Unproven):
+        if fact.path == item.path:
             raise RefusedError(f"{adapter}'s packages cannot be removed: {fact.detail}")
     if finding.verdict is Verdict.BLOCKED or finding.ownership is not Ownership.AUTHORITATIVE or finding.kept:
         raise RefusedError(f"{adapter}'s packages cannot be removed: {finding.reason}")
     return item
+
+
+def _sets(examination: Examination, adapter: str) -> list[Item]:
+    return [item for item in examination.items.values() if item.packages and item.finding.adapter == adapter]
 
 
 def remove_packages(context: Context, registry: Registry, shown: Finding, permissions: Permissions) -> Run:

@@ -16,8 +16,8 @@ from cleanfw._model.text import replaced
 from cleanfw._model.vocabulary import Category, Ownership, Verdict
 from cleanfw._removal.outcomes import SCHEMA
 from cleanfw._removal.refusals import INSTEAD
+from cleanfw._scanning.examination import Examination
 from cleanfw._scanning.items import Item
-from cleanfw._scanning.report import Workings
 
 Action = Literal["delete", "trash"]
 
@@ -94,24 +94,36 @@ def as_toml(plan: Plan) -> str:
     return plan_file.dumps(_storable(plan).to_json())
 
 
-def make_plan(workings: Workings, bulk: Iterable[Item], picked: Iterable[Item], *, permanent: bool) -> Plan:
+def make_plan(
+    examination: Examination, bulk: Iterable[Item], picked: Iterable[Item], *, permanent: bool
+) -> Plan:
     """`bulk` must all be recommended, and are deleted. `picked` were chosen singly."""
-    tree = workings.tree
+    tree = examination.tree
+    by_path: dict[str, Item] = {}
     chosen: dict[str, PlanItem] = {}
     for item in bulk:
         if item.finding.verdict is not Verdict.RECOMMENDED:
             raise RefusedError(f"{item.path} is {item.finding.verdict}, so it cannot be selected in bulk")
-        chosen[item.path] = _planned(item, tree)
+        chosen[item.path], by_path[item.path] = _planned(item, tree), item
     for item in picked:
         action: Action = "delete" if permanent else "trash"
         if objection := refusal(item, action):
             raise RefusedError(f"{item.path} {objection}")
         chosen.setdefault(item.path, evolve(_planned(item, tree), action=action))
+        by_path[item.path] = item
     # What lies inside another chosen item goes with that one.
-    items = tuple(item for path, item in chosen.items() if not nearest(parent(path), chosen))
-    deleted = (workings.items[str(item.path)] for item in items if item.action == "delete")
-    searched = tuple(map(Path, workings.scope))
-    return Plan(items=items, searched=searched, reclaimable_bytes=workings.reclaimable(deleted))
+    items = tuple(
+        item for path, item in chosen.items() if by_path[path].is_spared or not nearest(parent(path), chosen)
+    )
+    deleted = (by_path[str(item.path)] for item in items if item.action == "delete")
+    searched, cutoff = tuple(map(Path, examination.scope)), examination.snapshot.context.cutoff
+    return Plan(
+        items=items,
+        searched=searched,
+        reclaimable_bytes=examination.reclaimable(deleted),
+        cutoff=None if cutoff is None else int(cutoff),
+        halted=examination.halted,
+    )
 
 
 def _planned(item: Item, tree: Tree) -> PlanItem:
@@ -143,6 +155,8 @@ def refusal(item: Item, action: Action) -> str:
     if item.is_place:
         return "is a folder that a program keeps its logs or trash in; name what is inside it"
     if action == "trash":
+        if item.managed:
+            return f"is removed by its manager, so it cannot go to the trash; {INSTEAD}"
         if finding.category is Category.TRASH:
             return f"is already in the trash; {INSTEAD}"
         if item.disposable and (item.disposable.command or item.disposable.stays or item.disposable.forget):
@@ -151,7 +165,12 @@ def refusal(item: Item, action: Action) -> str:
         return (
             f"cannot be deleted for good, because its ownership is {finding.ownership}; move it to the trash"
         )
-    if item.disposable and item.disposable.command and finding.verdict is not Verdict.RECOMMENDED:
+    if (
+        not item.managed
+        and item.disposable
+        and item.disposable.command
+        and finding.verdict is not Verdict.RECOMMENDED
+    ):
         return f"is removed by its manager, and only when recommended: {finding.reason}"
     return ""
 

@@ -3,19 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from cleanfw._disk.tree import unchanged
+from cleanfw._model.limits import CAUTION
 from cleanfw._model.paths import as_prefix
-from cleanfw._model.progress import Cancel
-from cleanfw._model.ruling import CAUTION
 from cleanfw._model.text import replaced
-from cleanfw._model.vocabulary import Category, Verdict
-from cleanfw._plugins.context import Context
-from cleanfw._plugins.registry import Registry
+from cleanfw._model.vocabulary import Category, Content, Verdict
 from cleanfw._removal.plan import PlanItem, refusal
-from cleanfw._scanning.assess import Assessor, lost_vetoes
+from cleanfw._scanning import turned_down
+from cleanfw._scanning.examination import Examination
 from cleanfw._scanning.items import Item
-from cleanfw._scanning.subjects import Subjects
-from cleanfw._scanning.surroundings import Surroundings
-from cleanfw._scanning.survey import Survey
 
 _BATCH = 1000
 # Trees are compared by content, so few share a batch. Each proof reads all of a trash, so one serves for all.
@@ -41,50 +36,37 @@ def next_batch(items: Sequence[PlanItem]) -> Iterator[PlanItem]:
         yield item
 
 
-class Proofs:
-    """A fresh survey of a batch of items, with the costly checks on."""
+def prove(planned: PlanItem, proofs: Examination) -> tuple[Item, str] | str:
+    """The item as it is now and its fingerprint, or why it must be skipped."""
+    path = str(planned.path)
+    item = proofs.items[path]
+    if proofs.tree.status(path) is None and not item.managed:
+        return proofs.failure_of(planned.adapter) or "it is already gone"
+    if holder := proofs.selection.holder(path):
+        return f"it is part of {holder}"
+    finding = item.finding
+    fingerprint = proofs.tree.fingerprint(item.parts)
+    if CAUTION[finding.verdict] > CAUTION[planned.verdict] or finding.verdict is Verdict.BLOCKED:
+        return f"now {finding.verdict}: {finding.reason}"
+    if not unchanged(planned.fingerprint, fingerprint):
+        return "it changed after the plan was made"
+    if replaced(finding.identity) != replaced(planned.identity) or (
+        item.claim and finding.adapter != planned.adapter
+    ):
+        return "it is not the item that was planned"
+    is_bulk = finding.verdict is Verdict.RECOMMENDED and planned.action == "delete"
+    if not is_bulk and (objection := refusal(item, planned.action)):
+        return f"it {objection}"
+    return item, fingerprint
 
-    def __init__(
-        self,
-        batch: Sequence[PlanItem],
-        context: Context,
-        registry: Registry,
-        surroundings: Surroundings | None,
-        cancel: Cancel | None,
-    ) -> None:
-        paths = [str(item.path) for item in batch]
-        with Survey(context, registry, removing=frozenset(paths), cancel=cancel) as survey:
-            survey.cover(paths)
-            claims = Subjects(survey).claims
-            survey.cover(
-                companion for path in paths if path in claims for companion in claims[path].companions
-            )
-            survey.screen(paths)
-        self.processes = survey.processes
-        self.halted = next((fact.detail for _, fact, _ in lost_vetoes(survey)), "")
-        self._tree = survey.tree
-        self._subjects = Subjects(survey)
-        self._assessor = Assessor(survey, surroundings or Surroundings.of(survey))
 
-    def prove(self, planned: PlanItem) -> tuple[Item, str] | str:
-        """The item as it is now and its fingerprint, or why it must be skipped."""
-        path = str(planned.path)
-        if self._tree.status(path) is None:
-            return "it is already gone"
-        if holder := self._subjects.holder(path):
-            return f"it is part of {holder}"
-        item = self._assessor.item(path)
-        finding = item.finding
-        fingerprint = self._tree.fingerprint(item.parts)
-        if CAUTION[finding.verdict] > CAUTION[planned.verdict] or finding.verdict is Verdict.BLOCKED:
-            return f"now {finding.verdict}: {finding.reason}"
-        if not unchanged(planned.fingerprint, fingerprint):
-            return "it changed after the plan was made"
-        if replaced(finding.identity) != replaced(planned.identity) or (
-            item.claim and finding.adapter != planned.adapter
-        ):
-            return "it is not the item that was planned"
-        is_bulk = finding.verdict is Verdict.RECOMMENDED and planned.action == "delete"
-        if not is_bulk and (objection := refusal(item, planned.action)):
-            return f"it {objection}"
-        return item, fingerprint
+def remember_edits(batch: Sequence[PlanItem], proofs: Examination) -> None:
+    """So that the next scan does not recommend again what only the full comparison can turn down."""
+    items = (proofs.items[str(planned.path)] for planned in batch if planned.verdict is Verdict.RECOMMENDED)
+    edited = {
+        item.path: turned_down.TurnedDown(proofs.tree.fingerprint(item.parts), item.finding.reason)
+        for item in items
+        if item.finding.content is Content.CHANGED and not item.is_recommended
+    }
+    if edited:
+        turned_down.remember(proofs.snapshot.context.user, edited)

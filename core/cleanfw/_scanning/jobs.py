@@ -1,29 +1,44 @@
-"""The work that a survey hands to its pool."""
+"""The work that gathering hands to its pool."""
 
+import os
 import time
 from typing import Any
 
-from attrs import frozen
+from attrs import define
 
+from cleanfw._disk.links import SEARCH_PATH, Links
 from cleanfw._disk.names import NameTable
 from cleanfw._disk.walk import walk
 from cleanfw._model.facts import Fact
 from cleanfw._plugins import calls
-from cleanfw._plugins.host import Host
+from cleanfw._plugins.context import Context
+from cleanfw._plugins.host import Host, Seen
 from cleanfw._plugins.pool import Job
 from cleanfw._plugins.registry import Loaded
-from cleanfw._scanning.inspections import Hit
-from cleanfw._scanning.processes import observe_others
+from cleanfw._scanning.hits import Hit
+from cleanfw._system.processes import observe_others
 
-WALK, PROCESSES, ROOTS, INSPECT, SCREEN = "walk", "processes", "roots", "inspect", "screen"
+WALK, PROCESSES, ROOTS, INSPECT, SCREEN, MANAGED = (
+    "walk",
+    "processes",
+    "roots",
+    "inspect",
+    "screen",
+    "managed",
+)
 _SLICE = 0.05  # seconds, after which the rest of a batch is handed back to be shared out
 
 
-@frozen
+@define
 class Performer:
+    """Does one job. A worker has `seen` and `links` as they were when it was forked."""
+
+    context: Context
     adapters: dict[str, Loaded]
-    host: Host
     table: NameTable
+    removing: frozenset[str]
+    seen: Seen
+    links: Links | None = None
 
     def __call__(self, job: Job) -> Any:
         if job.kind == WALK:
@@ -32,18 +47,27 @@ class Performer:
         if job.kind == PROCESSES:
             return observe_others(*job.argument)
         adapter = self.adapters[job.adapter]
+        host = Host(self.context, self.removing, self.seen)
         if job.kind == ROOTS:
-            return calls.find_roots(adapter, self.host)
+            return calls.find_roots(adapter, host)
         if job.kind == SCREEN:
-            return calls.screen(adapter, job.argument, self.host)
-        return self._inspect(adapter, job.argument)
+            return calls.screen(adapter, job.argument, host)
+        if job.kind == MANAGED:
+            return calls.managed(adapter, job.argument, host)
+        return self._inspect(adapter, job.argument, host)
 
-    def _inspect(self, adapter: Loaded, hits: list[Hit]) -> list[list[Fact]]:
+    def _inspect(self, loaded: Loaded, hits: list[Hit], host: Host) -> list[list[Fact]]:
         """The facts for as many of the first hits as fit in a slice of time."""
         stop = time.monotonic() + _SLICE
         answers = []
         for hit in hits:
-            answers.append(calls.inspect(adapter, hit.target, self.host))
+            if loaded.adapter.searches_home and self.links:
+                inbound = self.links.into(hit.target.reach, outside=[hit.target.reach])
+                links = [
+                    (link, target) for link, target in inbound if link == SEARCH_PATH or os.path.lexists(link)
+                ]
+                host = Host(self.context, self.removing, self.seen._replace(links=links))
+            answers.append(calls.inspect(loaded, hit.target, host))
             if time.monotonic() > stop:
                 break
         return answers

@@ -7,17 +7,17 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from attrs import frozen
-
-from cleanfw._disk.tree import Tree, size
+from cleanfw._disk.tree import size
 from cleanfw._model.errors import InputError
 from cleanfw._model.findings import Finding
+from cleanfw._model.limits import CAUTION
 from cleanfw._model.paths import as_prefix, nearest, outermost, parent
-from cleanfw._model.ruling import CAUTION
 from cleanfw._model.text import replaced
 from cleanfw._model.vocabulary import Recovery, Verdict
+from cleanfw._scanning.examination import Examination
+from cleanfw._scanning.gaps import blind_spot
 from cleanfw._scanning.items import Item, needed_by, size_of
-from cleanfw._scanning.surroundings import Surroundings
+from cleanfw._scanning.warnings import warnings_of
 from cleanfw._system.disks import Disks, free_bytes
 
 SCHEMA = 1
@@ -26,87 +26,44 @@ MAX_CONTENTS = 100_000
 _COST = {Recovery.REBUILD: 1, Recovery.DOWNLOAD: 3, Recovery.NONE: 6}
 
 
-@frozen
-class Workings:
-    """What a plan needs from the scan behind a report."""
-
-    items: dict[str, Item]
-    tree: Tree
-    surroundings: Surroundings
-    scope: tuple[str, ...]
-    adapters: frozenset[str]
-    time: float
-
-    def item(self, finding: Finding) -> Item:
-        item = self.items.get(str(finding.path))
-        if item is None:
-            raise InputError(f"{finding.path} is not a finding of this report")
-        return item
-
-    def reclaimable(self, items: Iterable[Item]) -> int:
-        by_path = {item.path: item for item in items}
-        tops = [by_path[path] for path in outermost(by_path)]
-        needed = needed_by(self.surroundings.needs, by_path)
-        files = size_of(self.tree, (item for item in tops if not item.packages), needed).reclaimable
-        return files + sum(item.finding.bytes for item in tops if item.packages)
-
-    def repeated(self, findings: Iterable[Finding], verdict: Verdict) -> int:
-        """The space that the findings with this verdict count more than once, through hard links."""
-        linked = {
-            str(one.path): one
-            for one in findings
-            if one.verdict is verdict and one.reclaimable_bytes < one.bytes
-        }
-        tops = [self.item(linked[path]) for path in outermost(linked)]
-        if len(tops) < 2:
-            return 0
-        needed: set[str] = set()
-        if verdict is Verdict.RECOMMENDED:
-            leaving = (path for path, item in self.items.items() if item.finding.verdict is verdict)
-            needed = needed_by(self.surroundings.needs, leaving)
-        return sum(item.finding.bytes for item in tops) - size_of(self.tree, tops, needed).allocated
-
-
 class Report:
     """What `Cleaner.scan` found. Recommended findings never overlap; the others may."""
 
-    def __init__(
-        self, workings: Workings, warnings: list[str], entries: int, blind_spot: str, halted: str
-    ) -> None:
-        self._workings = workings
+    def __init__(self, examination: Examination) -> None:
+        self._examination, snapshot = examination, examination.snapshot
         ordered = sorted(
-            workings.items.values(), key=lambda i: (CAUTION[i.finding.verdict], -i.finding.bytes, i.path)
+            examination.items.values(), key=lambda i: (CAUTION[i.finding.verdict], -i.finding.bytes, i.path)
         )
         self.findings: tuple[Finding, ...] = tuple(item.finding for item in ordered)
         """Recommended first, then manual-only, then blocked; the largest of each first."""
-        self.warnings: tuple[str, ...] = tuple(warnings)
-        self.entries: int = entries
-        self.blind_spot: str = blind_spot
+        self.warnings: tuple[str, ...] = tuple(warnings_of(snapshot))
+        self.entries: int = snapshot.walked.entries
+        self.blind_spot: str = blind_spot(snapshot.context, snapshot.processes)
         """Why the observation of processes is incomplete, if it is."""
-        self.halted: str = halted
+        self.halted: str = examination.halted
         """Why nothing at all can be removed, if so."""
 
     @property
     def paths(self) -> tuple[Path, ...]:
         """The scope of the scan."""
-        return tuple(map(Path, self._workings.scope))
+        return tuple(map(Path, self._examination.scope))
 
     @property
     def scanned_bytes(self) -> int:
         """All the space in the scope, whether or not it is in a finding."""
-        return size(self._workings.tree.rows_of(self._workings.scope)).allocated
+        return size(self._examination.tree.rows_of(self._examination.scope)).allocated
 
     def reclaimable_bytes(self, findings: Iterable[Finding]) -> int:
         """What removing these together would free, given shared inodes and cache entries that must stay."""
-        return self._workings.reclaimable(map(self._workings.item, findings))
+        return self._examination.reclaimable(map(self._examination.item, findings))
 
     def contents(self, finding: Finding) -> list[tuple[Path, int]]:
         """What lies directly in a finding, each with its size, largest first; at most 100,000 of them.
 
         It is empty for a file, and for a folder that can no longer be read.
         """
-        item, tree = self._workings.item(finding), self._workings.tree
-        if item.packages or not tree.has_directory(item.path) or os.path.islink(item.path):
+        item, tree = self._examination.item(finding), self._examination.tree
+        if item.managed or not tree.has_directory(item.path) or os.path.islink(item.path):
             return []
         try:
             with os.scandir(item.path) as entries:
@@ -121,15 +78,33 @@ class Report:
         items = {str(finding.path): finding for finding in (self.findings if findings is None else findings)}
         own = {path: finding.bytes for path, finding in items.items()}
         for path, finding in items.items():
-            if not finding.packages and (outer := nearest(parent(path), items)) and outer != path:
+            is_apart = finding.managed or self._examination.item(finding).is_spared
+            if not is_apart and (outer := nearest(parent(path), items)) and outer != path:
                 own[outer] -= finding.bytes
         totals = dict.fromkeys(Verdict, 0)
         for path, finding in items.items():
             totals[finding.verdict] += max(own[path], 0)
-        repeated = self._workings.repeated
         return {
-            verdict: max(total - repeated(items.values(), verdict), 0) for verdict, total in totals.items()
+            verdict: max(total - self._repeated(items.values(), verdict), 0)
+            for verdict, total in totals.items()
         }
+
+    def _repeated(self, findings: Iterable[Finding], verdict: Verdict) -> int:
+        """The space that the findings with this verdict count more than once, through hard links."""
+        examination = self._examination
+        linked = {
+            str(one.path): one
+            for one in findings
+            if one.verdict is verdict and one.reclaimable_bytes < one.bytes
+        }
+        tops = [examination.item(linked[path]) for path in outermost(linked)]
+        if len(tops) < 2:
+            return 0
+        needed: set[str] = set()
+        if verdict is Verdict.RECOMMENDED:
+            leaving = (path for path, item in examination.items.items() if item.is_recommended)
+            needed = needed_by(examination.dependents.needs, leaving)
+        return sum(item.finding.bytes for item in tops) - size_of(examination.tree, tops, needed).allocated
 
     def select(
         self,
@@ -141,8 +116,10 @@ class Report:
     ) -> list[Finding]:
         """The findings that pass every filter. `only` and `skip` name adapters."""
         only, skip = self._adapters_named(only), self._adapters_named(skip)
-        cutoff = None if older_than is None else self._workings.time - older_than.total_seconds()
-        return [
+        cutoff = (
+            None if older_than is None else self._examination.snapshot.started - older_than.total_seconds()
+        )
+        passed = [
             finding
             for finding in self.findings
             if finding.verdict in verdicts
@@ -152,9 +129,24 @@ class Report:
                 cutoff is None or (finding.last_used is not None and finding.last_used.timestamp() <= cutoff)
             )
         ]
+        return self._without_needed(passed) if Verdict.RECOMMENDED in verdicts else passed
+
+    def _without_needed(self, findings: list[Finding]) -> list[Finding]:
+        """Without those that are recommended only because something goes first which is not among them."""
+        items = [self._examination.item(finding) for finding in findings]
+        while True:
+            parts = {part for item in items for part in item.parts}
+            free = [
+                item
+                for item in items
+                if not item.is_recommended or all(nearest(by, parts) for by in item.needed_by)
+            ]
+            if len(free) == len(items):
+                return [item.finding for item in items]
+            items = free
 
     def _adapters_named(self, typed: Collection[str]) -> set[str]:
-        known = {*self._workings.adapters, "core"}
+        known = {*self._examination.snapshot.registry.loaded, "core"}
         names = set()
         for name in [typed] if isinstance(typed, str) else typed:
             # People write node_modules for the adapter node-modules.
@@ -173,13 +165,13 @@ class Report:
 
         What has lain unused longest, and is cheapest to get back, is taken first.
         """
-        workings = self._workings
+        examination, now = self._examination, self._examination.snapshot.started
 
         def rank(finding: Finding) -> tuple[float, int]:
-            unused = workings.time - (finding.last_used.timestamp() if finding.last_used else workings.time)
+            unused = now - (finding.last_used.timestamp() if finding.last_used else now)
             return -(max(unused, 0) + 3600) / _COST[finding.recovery], -finding.bytes
 
-        ranked = map(workings.item, sorted(findings, key=rank))
+        ranked = map(examination.item, sorted(findings, key=rank))
         chosen: list[Item] = []
         for items in Disks().grouped(ranked, lambda item: item.path).values():
             missing = target - free_bytes(items[0].path)
@@ -187,10 +179,12 @@ class Report:
             while low < high:  # shared inodes make sizes depend on what else goes, so each prefix is measured
                 middle = (low + high) // 2
                 low, high = (
-                    (low, middle) if workings.reclaimable(items[:middle]) >= missing else (middle + 1, high)
+                    (low, middle)
+                    if examination.reclaimable(items[:middle]) >= missing
+                    else (middle + 1, high)
                 )
             chosen += items[:low]
-        return [item.finding for item in chosen]
+        return self._without_needed([item.finding for item in chosen])
 
     def to_json(self, findings: Iterable[Finding] | None = None) -> dict[str, Any]:
         """The report as `scan --json` prints it, with all its findings or only the given ones."""
@@ -198,7 +192,7 @@ class Report:
         totals = self.totals(shown)
         return {
             "schema": SCHEMA,
-            "paths": [replaced(path) for path in self._workings.scope],
+            "paths": [replaced(path) for path in self._examination.scope],
             "entries": self.entries,
             "totals": {
                 "scanned_bytes": self.scanned_bytes,
@@ -219,5 +213,5 @@ def _plain(name: str) -> str:
     return name.lower().replace("_", "-")
 
 
-def workings_of(report: Report) -> Workings:
-    return report._workings
+def examination_of(report: Report) -> Examination:
+    return report._examination

@@ -196,7 +196,7 @@ class Bench:
                 raise InputError(f"its root {relative[0]!r} is not absolute, so a scan ignores it")
             return sorted(set(map(os.path.realpath, named)))
         if job.kind == "managed":
-            return list(self.loaded.call("cleanfw_managed", scope=(str(self.home.path),), host=host) or ())
+            return calls.managed(self.loaded, (str(self.home.path),), host)
         if job.kind == "screen":
             return calls.screen(self.loaded, job.argument, host)
         return calls.inspect(self.loaded, job.argument[0], host)

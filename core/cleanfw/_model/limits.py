@@ -1,6 +1,5 @@
 """The record on which the rules of the merge write their limits."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 from operator import attrgetter
@@ -10,7 +9,7 @@ from attrs import frozen
 
 from cleanfw._model.facts import Fact
 from cleanfw._model.findings import Evidence
-from cleanfw._model.statements import CORE, Statement
+from cleanfw._model.statements import CORE, Statement, by_kind
 from cleanfw._model.vocabulary import Confidence, Provenance, Verdict
 
 F = TypeVar("F", bound=Fact)
@@ -22,7 +21,7 @@ CAUTION = {Verdict.RECOMMENDED: 0, Verdict.MANUAL_ONLY: 1, Verdict.BLOCKED: 2}
 
 @frozen
 class Places:
-    """The folders whose meaning comes from the user rather than from a producer."""
+    """What the user, rather than a producer, says of folders and of models."""
 
     home: str
     document_roots: tuple[str, ...] = ()
@@ -30,9 +29,13 @@ class Places:
     """Document roots with a policy of their own."""
     home_links: tuple[str, ...] = ()
     """The links on the way from `$HOME` to the home."""
+    other_homes: tuple[str, ...] = ()
+    project_roots: tuple[str, ...] = ()
+    """Folders that hold ordinary projects, though they may lie below a hidden folder."""
+    keep_models: bool = True
 
 
-class Ruling:
+class Limits:
     """The statements about one item, and the limits that they set.
 
     A rule can only add a limit, and the strictest one wins. That is why order never matters, and why
@@ -41,21 +44,19 @@ class Ruling:
 
     def __init__(self, statements: Iterable[Statement]) -> None:
         self.statements = list(statements)
-        self._by_type: dict[type[Fact], list[Statement]] = defaultdict(list)
-        for statement in self.statements:
-            self._by_type[type(statement.fact)].append(statement)
-        self.limits: set[tuple[Verdict, Evidence]] = set()
+        self._by_kind = by_kind(self.statements)
+        self.imposed: set[tuple[Verdict, Evidence]] = set()
         self.support: set[Evidence] = set()
 
     def stated(self, kind: type[F]) -> list[tuple[str, F, bool]]:
-        """The statements of exactly this kind of fact, as (adapter, fact, trusted)."""
-        return self._by_type.get(kind, [])  # type: ignore[return-value]
+        """The statements of this kind of fact, as (adapter, fact, trusted)."""
+        return self._by_kind.get(kind, [])  # type: ignore[return-value]
 
     def cite(self, verdict: Verdict, adapter: str, fact: Fact) -> None:
         """Set a limit whose reason is a stated fact."""
-        self.limits.add((verdict, evidence_of(adapter, fact)))
+        self.imposed.add((verdict, evidence_of(adapter, fact)))
 
-    def limit(
+    def impose(
         self,
         verdict: Verdict,
         detail: str,
@@ -64,7 +65,7 @@ class Ruling:
         adapter: str = CORE,
     ) -> None:
         """Set a limit whose reason is a rule."""
-        self.limits.add((verdict, Evidence(adapter, provenance, confidence, detail)))
+        self.imposed.add((verdict, Evidence(adapter, provenance, confidence, detail)))
 
 
 # Thousands of findings have the same few pieces of evidence.

@@ -1,27 +1,34 @@
 """Which symbolic links point into an item."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 
 from cleanfw._disk import remnants
 from cleanfw._model.paths import as_prefix, nearest, parent, span, within
-from cleanfw._scanning.survey import Survey
 
+SEARCH_PATH = "$PATH"
+"""Stands for the link where a folder is itself on the search path."""
 _MAX_HOPS = 40
 _MAX_PROGRAMS = 1_000_000
 
 
 class Links:
-    """The links in everything that a survey covered, and in the `PATH` directories."""
+    """The links that a walk met, as (link, text), and those in the folders of the search path."""
 
-    def __init__(self, survey: Survey) -> None:
-        self._walked = survey.tree.rows
-        self._remote = survey.context.mounts.remote
+    def __init__(
+        self,
+        met: Iterable[tuple[str, str]],
+        walked: Container[str],
+        remote: Container[str],
+        search_path: Iterable[str],
+    ) -> None:
+        self._walked, self._remote = walked, remote
+        self.search_path = frozenset(map(os.path.realpath, search_path))
         self._real: dict[str, str] = {}
-        pairs = set(self._on_path(survey.context.programs.search_path))
-        for link, text in survey.seen.links:
+        pairs = set(self._on_path())
+        for link, text in met:
             if remnants.PREFIX not in link:
                 for target in self._targets(link, text):
                     pairs.add((as_prefix(target), link))
@@ -31,16 +38,14 @@ class Links:
         self._prefixes = [target for target, _ in ordered]
         self._sources = [source for _, source in ordered]
 
-    def into(self, path: str, inside: Sequence[str], *, or_at: bool = True) -> str | None:
-        """A link to something in `path` that does not itself lie in one of `inside`."""
-        own = tuple(map(as_prefix, inside))
-        for position in span(self._prefixes, as_prefix(path)):
-            source = self._sources[position]
-            if not as_prefix(source).startswith(own) and (
-                or_at or self._prefixes[position] != as_prefix(path)
-            ):
-                return source
-        return None
+    def into(self, path: str, *, outside: Iterable[str]) -> list[tuple[str, str]]:
+        """(link, target) for each link to something at or below `path` that lies in none of `outside`."""
+        own, found = tuple(map(as_prefix, outside)), span(self._prefixes, as_prefix(path))
+        return [
+            (self._sources[at], self._prefixes[at][:-1])
+            for at in found
+            if not (self._sources[at] + "/").startswith(own)
+        ]
 
     def _is_walked(self, path: str) -> bool:
         return as_prefix(parent(path)) in self._walked
@@ -59,7 +64,7 @@ class Links:
         return {written, os.path.normpath(os.path.join(self._real[folder], name))}
 
     def _chain(self, link: str) -> Iterator[str]:
-        """The further hops from `link`, which the walk did not see."""
+        """Each hop from `link` on."""
         pending = [link]
         for _ in range(_MAX_HOPS):
             if not pending:
@@ -71,11 +76,9 @@ class Links:
                     yield from targets
                     pending += targets
 
-    def _on_path(self, folders: Iterable[str]) -> Iterator[tuple[str, str]]:
-        for folder in set(map(os.path.realpath, folders)):
-            yield as_prefix(folder), "$PATH"
-            if as_prefix(folder) in self._walked:
-                continue
+    def _on_path(self) -> Iterator[tuple[str, str]]:
+        for folder in self.search_path:
+            yield as_prefix(folder), SEARCH_PATH
             with suppress(OSError), os.scandir(folder) as listing:
                 for entry in islice(listing, _MAX_PROGRAMS):
                     if entry.is_symlink():

@@ -1,0 +1,67 @@
+"""The first step: walk what was asked for and what bears on it, and have the adapters state their facts."""
+
+import os
+from collections.abc import Callable
+
+from cleanfw._model.facts import Disposable
+from cleanfw._model.paths import nearest, outermost
+from cleanfw._model.statements import Root
+from cleanfw._plugins.context import Context
+from cleanfw._plugins.registry import Registry
+from cleanfw._scanning.gatherer import Gatherer
+from cleanfw._scanning.hits import Hit
+from cleanfw._scanning.request import Purpose, Request
+from cleanfw._scanning.selection import Selection
+from cleanfw._scanning.snapshot import Snapshot
+
+
+def gather(request: Request, context: Context, registry: Registry) -> Snapshot:
+    home = context.user.home
+    may_search = request.dependents is None and request.purpose is not Purpose.PROVE
+    with Gatherer(request, context, registry) as gatherer:
+
+        def cover(paths: list[str]) -> None:
+            gatherer.walk(paths)
+            adapters = {hit.adapter for hit in gatherer.hits(paths)}
+            if may_search and any(registry.loaded[name].adapter.searches_home for name in adapters):
+                gatherer.walk([home])
+            gatherer.inspect(paths)
+
+        scope = [home] if request.paths is None else list(request.paths)
+        if request.paths is None:
+            gatherer.walk(scope)
+            scope = outermost([home, *(root for roots in gatherer.roots.values() for root in roots)])
+        cover(scope)
+
+        # An item may be wider than the path that was named, and may have companions elsewhere.
+        selection, tops = Selection(gatherer.snapshot(scope)), set(scope)
+        if wider := [part for part in selection.parts() if not nearest(part, tops)]:
+            cover(wider)
+            selection = Selection(gatherer.snapshot(scope))
+
+        if may_search and not nearest(home, tops) and (asked := _search_of_home(selection)):
+            gatherer.walk([home])
+            gatherer.inspect([home], only=asked)
+
+        gatherer.screen(selection.paths(), _managed_scope(request))
+        return gatherer.snapshot(scope)
+
+
+def _search_of_home(selection: Selection) -> Callable[[Hit], bool] | None:
+    """If the rest of the home must be searched for what needs the items, the hits to inspect there."""
+    snapshot, loaded = selection.snapshot, selection.snapshot.registry.loaded
+    doubtful = selection.may_be_needed() if snapshot.request.search_home else set()
+    roots = {root.path for root in snapshot.facts.of(Root)}
+    stores = {fact.path for fact in snapshot.facts.of(Disposable) if fact.serves_trees}
+    # Any project may have something to say about a cache.
+    if stores.intersection(selection.paths()) or any(nearest(path, roots) for path in doubtful):
+        return lambda _: True
+    # Of a project's item, only its own kind can, and adapters that we do not know.
+    owners = {selection.owners.get(path) for path in doubtful}
+    return (lambda hit: hit.adapter in owners or not loaded[hit.adapter].shipped) if doubtful else None
+
+
+def _managed_scope(request: Request) -> list[str]:
+    if request.paths is None:
+        return ["/"]
+    return [path for path in request.paths if request.purpose is Purpose.SCAN or not os.path.lexists(path)]

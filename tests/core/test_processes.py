@@ -57,7 +57,7 @@ def test_the_embedding_programs_own_files_count(home):
 
 def test_working_above_an_item_is_not_using_it(home):
     cache = bytecode(home, "pkg")
-    with process(USES["working directory"], cache):
+    with process(USES["working directory"], cache.with_name("mod.py")):
         home.assert_verdict(cache, "recommended")
 
 
@@ -109,9 +109,10 @@ def test_one_wait_serves_every_item_and_only_fresh_ones_need_it(home):
         bytecode(home, name)
     assert len(home.scan().select()) == 3
     assert home.clock.monotonic() == 1
-    age(home.path, 1)
+    home.clock.advance(60)
+    before = home.clock.monotonic()
     assert len(home.scan().select()) == 3
-    assert home.clock.monotonic() == 1
+    assert home.clock.monotonic() == before
 
 
 def test_unreadable_processes_are_reported_and_block_only_by_a_setting(home):

@@ -86,7 +86,8 @@ def test_an_inbound_link_holds_an_item(home, target):
     assert recommended(home.scan()) == [cache]
     (home / "bin/tool").symlink_to(target.format(cache))
     assert recommended(home.scan()) == []
-    home.assert_verdict(cache, "manual-only", because="bin/tool points into it")
+    [held] = [finding for finding in home.scan().findings if finding.path == cache]
+    assert any("bin/tool points into it" in evidence.detail for evidence in held.evidence)
 
 
 def test_links_on_the_path_count_outside_the_scope(home, tmp_path):

@@ -59,7 +59,7 @@ class _Details(NamedTuple):
     name: str
     parent: int
     arguments: list[str]
-    environ: Mapping[str, str]
+    environ: dict[str, str]
 
 
 def observe_self(environ: Mapping[str, str]) -> Processes:
@@ -102,7 +102,7 @@ def observe_others(own_pid: int, pids: list[int]) -> Processes:
         except OSError:
             seen.unreadable += 1
         else:
-            seen.unreadable += pid not in details
+            seen.unreadable += not details
         if directory and not is_ours:
             seen.working.add((directory, who))
     return seen
@@ -117,13 +117,11 @@ def _describe(pids: list[int]) -> dict[int, _Details]:
     details = {}
     for pid in pids:
         with suppress(psutil.Error, OSError):
-            known = psutil.Process(pid).as_dict(["name", "ppid", "cmdline", "environ"])
-            details[pid] = _Details(
-                known["name"] or "a process",
-                known["ppid"] or 0,
-                known["cmdline"] or [],
-                known["environ"] or {},
-            )
+            process = psutil.Process(pid)
+            # Each is kept as soon as it is read, since the next may be refused.
+            details[pid] = known = _Details(process.name(), process.ppid(), [], {})
+            known.arguments.extend(process.cmdline())
+            known.environ.update(process.environ())
     return details
 
 

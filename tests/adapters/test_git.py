@@ -33,7 +33,7 @@ def test_being_ignored_proves_nothing(home):
     home.commit("p")
     home.write("p/.env")
     home.write("p/dist/release.bin")
-    home.assert_verdict("p/.env", "manual-only")
+    home.assert_verdict("p/.env", "manual-only", because="no producer")
     finding = home.assert_verdict("p/dist/release.bin", "manual-only", because="ignored by Git")
     assert (finding.path, finding.category) == (home / "p/dist", "uncertain-purpose")
     assert finding in home.scan().findings

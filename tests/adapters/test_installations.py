@@ -63,6 +63,6 @@ def test_settings_and_credentials_are_blocked_and_their_neighbours_are_not(home,
 
 def test_both_ends_of_a_linked_settings_file_are_blocked(home):
     real = home.write("dotfiles/npmrc")
-    home.assert_verdict(real, "manual-only")
+    home.assert_verdict(real, "manual-only", because="no producer")
     (home / ".npmrc").symlink_to(real)
     home.assert_verdict(real, "blocked", because="npm's settings")

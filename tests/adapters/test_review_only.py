@@ -56,6 +56,13 @@ def test_suffix_and_magic_together_identify_a_download(home):
     assert categories(home) == {f"Downloads/{name}": category for name, (_, category) in DOWNLOADS.items()}
 
 
+def test_a_mismatch_is_of_uncertain_purpose_whatever_else_the_name_suggests(home):
+    names = ("Downloads/~notes.zip", "Downloads/app.log.gz")
+    for name in (*names, "~notes.zip"):
+        home.write(name)
+    assert categories(home) == dict.fromkeys(names, "uncertain-purpose") | {"~notes.zip": "temporary"}
+
+
 def test_a_real_debian_package_is_an_installer(home):
     needs("dpkg-deb")
     home.write(
@@ -165,7 +172,8 @@ def test_source_names_outside_a_repository(home):
 
 
 def test_an_unknown_suffix_proves_nothing_either_way(home):
-    assert home.assert_verdict(home.write("loose/main.hs"), "manual-only").category == "uncertain-purpose"
+    finding = home.assert_verdict(home.write("loose/main.hs"), "manual-only", because="no producer")
+    assert finding.category == "uncertain-purpose"
 
 
 @pytest.mark.parametrize("root", DOCUMENT_ROOTS)

@@ -116,6 +116,8 @@ def test_source_and_repositories_stay(home):
         "clone": "manual-only",
         "album": "recommended",
     }
+    for name, reason in (("a", "source file"), ("project", "with Makefile"), ("clone", "repository")):
+        home.assert_verdict(f"{TRASH}/files/{name}", "manual-only", because=reason)
 
 
 def test_what_lies_in_a_trashed_item_is_its_content(home):

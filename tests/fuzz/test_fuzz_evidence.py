@@ -84,7 +84,7 @@ def test_a_download_is_manual_only_whatever_it_holds(tmp_path_factory, files):
     shop = Workshop(tmp_path_factory.mktemp("home"))
     names = [shop.write(f"Downloads/{at}{suffix}", data).name for at, (suffix, data) in enumerate(files)]
     found = findings(shop)
-    assert {found[name].verdict for name in names} == {"manual-only"}
+    assert {(found[name].verdict, found[name].adapter) for name in names} == {("manual-only", "downloads")}
 
 
 @scans
@@ -93,10 +93,12 @@ def test_a_download_is_manual_only_whatever_it_holds(tmp_path_factory, files):
 )
 def test_only_a_whole_bytecode_header_recommends(tmp_path_factory, headers):
     shop = Workshop(tmp_path_factory.mktemp("home"))
-    for number, header in enumerate([b"", *headers]):
+    headers = [b"", b"\xa7\r\r\n" + bytes(12), *headers]
+    for number, header in enumerate(headers):
         shop.write(f"p/m{number}.py"), shop.write(f"p/__pycache__/m{number}.cpython-311.pyc", header)
     found = findings(shop)
-    for number, header in enumerate([b"", *headers]):
+    assert found["m1.cpython-311.pyc"].verdict == "recommended"
+    for number, header in enumerate(headers):
         if found[f"m{number}.cpython-311.pyc"].verdict == "recommended":
             assert len(header) >= 16 and header[2:4] == b"\r\n"
             assert header[:2] != b"\xa7\r" or header[4:8] in (b"\0\0\0\0", b"\3\0\0\0")

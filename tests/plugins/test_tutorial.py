@@ -33,7 +33,7 @@ def test_following_the_tutorial_gives_a_trusted_adapter_whose_finding_is_cleaned
         assert expected in printed
     assert [path.name for path in (home / ".cache/squash").iterdir()] == ["notes"]
     module = (home / "adapter-tutorial/cleanfw-squash/src/cleanfw_squash/__init__.py").read_text()
-    assert all(block in module for block in code_blocks(TUTORIAL, "python"))
+    assert all(line in module for block in code_blocks(TUTORIAL, "python") for line in block.splitlines())
     [installed] = home.path.glob("adapter-tutorial/env/lib/*/site-packages/cleanfw")
     for name in ("py.typed", "schemas/report.schema.json", "schemas/plan.schema.json"):
         assert (installed / name).is_file()

@@ -10,7 +10,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cleanfw._model import schedule as texts
+from cleanfw import Adapter, AdapterInfo
+from cleanfw._cli.job_variables import carried
+from cleanfw._views import schedule as texts
 from support.cli import cleanfw
 from support.projects import age, bytecode
 from support.tools import needs
@@ -175,3 +177,27 @@ def test_on_termux_it_prints_a_line_that_works(home, calls, caches):
 def test_any_word_survives_cron(word):
     line = texts.cron_line(texts.Job(("printf", "%s", word), {}, "daily"))
     assert subprocess.run(["sh", "-c", as_cron_runs(line)], capture_output=True, text=True).stdout == word
+
+
+def declaring(*variables):
+    adapter = Adapter(api_version=1, summary="", variables=variables)
+    return [
+        AdapterInfo(name="tool", distribution="cleanfw-tool", version="1", state="active", adapter=adapter)
+    ]
+
+
+def test_a_job_gets_what_adapters_declare_and_no_secret():
+    safe = {"HOME": "/h", "tool_private": "corp.example", "TOOL_DIR": "~/x", "TOOL_AUTH_FILE": "/h/auth"}
+    secret = {"TOOL__AUTHTOKEN": "/hunter2", "TOOL_PROXY": "https://me:hunter@2@a.example/x?k=hunter2,direct"}
+    stored, withheld = carried(safe | secret | {"OTHER_HOME": "/o"}, declaring("TOOL_*"))
+    assert stored == safe | {"TOOL_PROXY": "https://a.example/x,direct"}
+    assert set(withheld) == set(secret)
+
+
+def test_for_an_adapter_that_declares_nothing_a_job_gets_the_places():
+    assert carried({"TOOL_HOME": "/t", "TOOL_MODE": "x"}, declaring()) == ({"TOOL_HOME": "/t"}, [])
+
+
+def test_the_cron_line_holds_a_setting_that_is_no_place(home):
+    done = cleanfw(home, "schedule", "--cron", env={"GOPRIVATE": "corp.example"})
+    assert " GOPRIVATE=corp.example " in done.stdout

@@ -12,20 +12,30 @@ from pathlib import Path
 import click
 
 from cleanfw._cli import options, terminal
-from cleanfw._cli.clean import free_option
+from cleanfw._cli.clean import clean
+from cleanfw._cli.job_variables import carried
 from cleanfw._config import write_settings
-from cleanfw._model import schedule as texts
 from cleanfw._model.errors import InputError, RefusedError
 from cleanfw._model.paths import within
-from cleanfw._model.schedule import SERVICE, TIMER, Job
-from cleanfw._model.units import exact_size, format_duration, format_size
+from cleanfw._model.units import exact_size, format_duration
 from cleanfw._system.files import read_bounded
 from cleanfw._system.user import User
+from cleanfw._views import schedule as texts
 from cleanfw._views.layout import tilde, wrapped
+from cleanfw._views.schedule import SERVICE, TIMER, Job
 
 DEFAULT_AGE = timedelta(days=30)
 _MAX_UNIT = 1 << 20
 _PATIENCE = 30
+
+
+def _free(context: click.Context, _: click.Parameter, typed: str | None) -> str | None:
+    """What `clean` will be given. Its own option says what is valid."""
+    if typed is None:
+        return None
+    option = next(one for one in clean.params if one.name == "free")
+    value = option.type.convert(typed, option, context)
+    return "".join(typed.split()) if "%" in typed else exact_size(value)
 
 
 @click.command()
@@ -37,7 +47,9 @@ _PATIENCE = 30
     help="How often. The default is daily.",
 )
 @options.filter_options
-@free_option
+@click.option(
+    "--free", metavar="SIZE", callback=_free, help="Stop once the disk has this much free: 20G or 20%."
+)
 @click.option("--print", "only_print", is_flag=True, help="Show the units, and install nothing.")
 @click.option("--cron", is_flag=True, help="Show a line for cron, and install nothing.")
 @click.option("--remove", is_flag=True, help="Stop and remove the timer.")
@@ -47,7 +59,7 @@ def schedule(
     older_than: timedelta | None,
     only: Sequence[str],
     skip: Sequence[str],
-    free: int | None,
+    free: str | None,
     only_print: bool,
     cron: bool,
     remove: bool,
@@ -66,7 +78,12 @@ def schedule(
         _remove(user)
         return
     age = DEFAULT_AGE if older_than is None else older_than
-    job = Job(_argv(user, paths, age, only, skip, free), texts.locations(user.environ), period or "daily")
+    cleaner = options.open_loaded_cleaner()
+    cleaner.scan([]).select(only=only, skip=skip)  # what would fail every night is refused now
+    environ, withheld = carried(user.environ, cleaner.adapters())
+    job = Job(_argv(user, paths, age, only, skip, free), environ, period or "daily")
+    if withheld:
+        terminal.warn([f"a schedule stores no secret, so it lacks all or part of {', '.join(withheld)}"])
     if within(sys.prefix, user.xdg("cache")):
         terminal.warn(["this cleanfw runs from a cache, and may vanish; install it, then schedule again"])
     if cron:
@@ -78,7 +95,7 @@ def schedule(
         _print_fallback(user, job)
     else:
         _install(user, texts.units(job))
-        limit = "" if free is None else f", until {format_size(free)} is free"
+        limit = "" if free is None else f", until {free} is free"
         what = f"what is recommended and has been unused for {format_duration(age)}{limit}"
         terminal.say(
             wrapped(f"Installed {_shown(user, TIMER)}. It deletes, {job.period}, {what}.", terminal.width())
@@ -99,17 +116,15 @@ def _argv(
     age: timedelta,
     only: Sequence[str],
     skip: Sequence[str],
-    free: int | None,
+    free: str | None,
 ) -> tuple[str, ...]:
-    """The command to run. What would make it fail every night is refused now."""
-    options.open_loaded_cleaner().scan([]).select(only=only, skip=skip)
     places = [os.path.abspath(path if os.path.lexists(path) else user.expand(path)) for path in paths]
     for typed, place in zip(paths, places, strict=True):
         if not typed or not os.path.exists(place):
             raise InputError(f"{typed or 'an empty path'} does not exist; check the path")
     # -P keeps a folder named cleanfw in the working directory from being run instead.
     argv = [sys.executable, "-P", "-m", "cleanfw", "clean", "--yes", "--older-than", format_duration(age)]
-    argv += ["--free", exact_size(free)] if free is not None else []
+    argv += ["--free", free] if free is not None else []
     argv += [f"--{flag}={','.join(names)}" for flag, names in (("only", only), ("skip", skip)) if names]
     return (*argv, *places)
 

@@ -9,12 +9,25 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote_to_bytes
 
-from cleanfw import Adapter, Category, Claim, Disposable, Fact, Gap, Host, IncompleteError, Proof, Unproven
+from cleanfw import (
+    Adapter,
+    Category,
+    Claim,
+    Disposable,
+    Fact,
+    Gap,
+    Host,
+    IncompleteError,
+    Proof,
+    Unproven,
+    kit,
+)
 from cleanfw_thumbnails.png import HEAD, text_chunks, with_texts
 
 if TYPE_CHECKING:
     from cleanfw.testing import Home
 
+_ROOTS = kit.every(kit.xdg("cache", "thumbnails"), kit.home(".thumbnails"))
 _SIZES = ("normal", "large", "x-large", "xx-large")
 _STALE, _CURRENT = "stale", "up to date"
 _ORPHANED, _FOREIGN = "with no original at hand", "not recognised"
@@ -22,12 +35,15 @@ _ORPHANED, _FOREIGN = "with no original at hand", "not recognised"
 
 def cleanfw_adapter() -> Adapter:
     return Adapter(
-        api_version=1, summary="Thumbnails of files that have changed", proofs=(Proof.CACHE_FORMAT,)
+        api_version=1,
+        summary="Thumbnails of files that have changed",
+        proofs=(Proof.CACHE_FORMAT,),
+        variables=_ROOTS.variables,
     )
 
 
 def cleanfw_roots(host: Host) -> list[Path]:
-    return [host.xdg("cache") / "thumbnails", host.home / ".thumbnails"]
+    return _ROOTS(host)
 
 
 def cleanfw_inspect(root: Path, host: Host) -> Iterator[Fact]:
@@ -45,9 +61,11 @@ def cleanfw_inspect(root: Path, host: Host) -> Iterator[Fact]:
         restore = "the file manager makes them again"
         yield Claim(folder, "thumbnails", category=Category.CACHE, identity=folder.name, restore=restore)
         if counts[_STALE]:
-            spare = [path for path, state in states.items() if state != _STALE]
+            spare = [path for path, state in states.items() if state == _FOREIGN]
+            leave = [path for path, state in states.items() if state in (_CURRENT, _ORPHANED)]
+            yield from (kit.foreign(path, "a folder of thumbnails") for path in spare)
             yield Disposable(
-                folder, "thumbnails of files that changed", proof=Proof.CACHE_FORMAT, spare=spare
+                folder, "thumbnails of files that changed", proof=Proof.CACHE_FORMAT, spare=spare, leave=leave
             )
         else:
             tally = ", ".join(f"{count:,} {state}" for state, count in sorted(counts.items()))

@@ -14,9 +14,6 @@ CRON_LIMIT = 998
 """The longest command that every common cron accepts."""
 _STAMP = "# Written by cleanfw schedule, which replaces or removes it only while it is unedited: "
 _TERMUX_JOB = 25326
-# Where settings, caches and installations are. Without them a job would miss the user's keep list.
-_LOCATION = re.compile(r"HOME|PATH|GOPATH|GIT_CONFIG_GLOBAL|\w+_(HOME|ROOT|DIRS?|FOLDER)|\w*(PREFIX|CACHE)")
-_OF_THE_MOMENT = re.compile(r"XDG_(RUNTIME_DIR|\w+_DIRS)|GIT_\w*DIR|CONDA_PREFIX")
 
 
 class Period(NamedTuple):
@@ -37,20 +34,6 @@ class Job(NamedTuple):
     argv: tuple[str, ...]
     environ: Mapping[str, str]
     period: str
-
-
-def locations(environ: Mapping[str, str]) -> dict[str, str]:
-    """The variables that a job must share with this shell. Only paths qualify, so no secret is stored."""
-    path = [folder for folder in environ.get("PATH", "").split(":") if folder.startswith("/")]
-    return {
-        name: value
-        for name, value in sorted({**environ, "PATH": ":".join(dict.fromkeys(path))}.items())
-        if name.isascii()
-        and name.isidentifier()
-        and _LOCATION.fullmatch(name.upper())
-        and not _OF_THE_MOMENT.fullmatch(name)
-        and value.startswith("/")
-    }
 
 
 def units(job: Job) -> dict[str, str]:

@@ -72,7 +72,13 @@ def guess(
     limits.support.update(evidence for evidence, _ in guesses)
     lead, category = min(
         guesses,
-        key=lambda one: (_CATEGORY_ORDER[one[1]], one[0].adapter == CORE, spelling(one[0])),
+        # What was read in the file outranks what its name suggests.
+        key=lambda one: (
+            one[0].provenance is not Provenance.DOCUMENTED_FORMAT,
+            _CATEGORY_ORDER[one[1]],
+            one[0].adapter == CORE,
+            spelling(one[0]),
+        ),
         default=(NOTHING_KNOWN, Category.UNCERTAIN_PURPOSE),
     )
     if is_document(path, places):

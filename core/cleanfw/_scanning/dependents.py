@@ -20,9 +20,10 @@ TREES = (Category.DEPENDENCIES, Category.ENVIRONMENT)
 
 
 class Need(NamedTuple):
-    """Why an item is needed. It lapses once the file `by` has gone."""
+    """Why an item is needed: `by` leads to `target`. It lapses once the file `by` has gone."""
 
     by: str
+    target: str
     detail: str
 
 
@@ -75,20 +76,20 @@ class Dependents:
             for link, target in self.links.into(part, outside=parts):
                 # People link a cache's usual place to where it really lives. That link needs only the root.
                 if target != part or not is_root:
-                    yield Need(link, f"{link} points into it")
+                    yield Need(link, target, f"{link} points into it")
 
     def using_project(self, project: str, item: str, places: Places) -> Iterator[Need]:
         """The links by which the project's own code gets run or loaded, which then needs `item`."""
         for link, target in self.links.into(project, outside=[project, item]):
             if link == SEARCH_PATH:
                 if nearest(target, self.claims) is None:
-                    yield Need(link, f"{target} is on $PATH, and runs its project")
+                    yield Need(link, target, f"{target} is on $PATH, and runs its project")
             elif parent(link) in self.links.search_path:
-                yield Need(link, f"{link} runs its project")
+                yield Need(link, target, f"{link} runs its project")
             elif self._is_installation(link, item) or (
                 target == project and is_installed_software(link, places)
             ):
-                yield Need(link, f"{link} links to its project")
+                yield Need(link, target, f"{link} links to its project")
 
     def _is_installation(self, link: str, item: str) -> bool:
         """Whether `link` lies in a tree or environment: a claimed one, or one named like `item`."""

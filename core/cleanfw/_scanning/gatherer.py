@@ -28,7 +28,8 @@ from cleanfw._scanning.wishes import Wishes
 from cleanfw._system import processes
 
 _BATCH = 64
-_COMPARING_FACTOR = 10
+_COMPARING_FACTOR = 30
+"""How much longer an adapter may take when it compares every file, or downloads what to compare with."""
 
 
 class Gatherer:
@@ -52,7 +53,7 @@ class Gatherer:
 
         removing = frozenset(request.paths or () if request.purpose is Purpose.PROVE else ())
         self._timeout = context.config.adapter_timeout.total_seconds() * (
-            _COMPARING_FACTOR if removing else 1
+            _COMPARING_FACTOR if removing or context.network else 1
         )
         self._performer = Performer(context, registry.loaded, self._markers.table, removing, Seen())
         self._pool = open_pool(context.workers, self._performer, context.programs)

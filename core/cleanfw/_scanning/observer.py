@@ -79,7 +79,9 @@ class Observer:
         needs += self._launchers.of(parts, projects)
         for project in projects:
             needs += self.dependents.using_project(project, path, self._snapshot.places)
-        needs = [need for need in needs if not any(within(need.by, part) for part in parts)]
+        # What the item's own removal leaves in place is no less there for it afterwards.
+        stays = {one for proof in _own(stated, path, Disposable) for one in proof.stays}
+        needs = [need for need in needs if not nearest(need.by, parts) and not nearest(need.target, stays)]
         for space in spaces:
             if space.linkable:
                 needs += self._linking_into_store(space.path)
@@ -93,7 +95,7 @@ class Observer:
         if store not in self._links_into_stores:
             links = self.dependents.linking_into([store], is_root=True)
             self._links_into_stores[store] = [
-                Need(link, f"{link} points into this store") for link, _ in links
+                need._replace(detail=f"{need.by} points into this store") for need in links
             ]
         return self._links_into_stores[store]
 

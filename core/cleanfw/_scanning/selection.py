@@ -38,6 +38,9 @@ class Selection:
             for companion in claim.companions:
                 companions[companion] = min(path, companions.get(companion, path))
         self._whole |= companions
+        self._locks = {
+            lock.path: adapter for adapter, claim, _ in facts.stated(Claim) for lock in claim.locks
+        }
         self._remnants = {remnant.path for remnant in facts.of(Remnant)}
         self._spared: dict[str, str] = {}
         self._spared_in: dict[str, list[str]] = defaultdict(list)
@@ -131,6 +134,9 @@ class Selection:
 
     def facts_about(self, path: str) -> Iterator[Fact]:
         """Why `path` was selected, where no adapter has said."""
+        if owner := self._locks.get(path):
+            how = Provenance.DOCUMENTED_FORMAT
+            yield Candidate(path, f"is a lock that {owner} takes", category=Category.LOCK, provenance=how)
         if outer := self.spared_by(path):
             yield Observation(path, f"{self.owners[outer]} does not vouch for it, so it is spared")
         elif path not in self._claims and self._leftovers.is_ignored_folder(path):

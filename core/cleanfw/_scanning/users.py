@@ -92,9 +92,8 @@ class Launchers:
         self._launches = _Named(((launch.path, launch) for launch in set(launches)), mounts)
 
     def of(self, parts: Sequence[str], projects: Sequence[str]) -> Iterator[Need]:
-        launches = [launch for part in parts for _, launch in self._launches.inside(part)]
-        launches += [launch for _, launch in self._launches.files_of(projects)]
-        for launch in launches:
+        launches = [found for part in parts for found in self._launches.inside(part)]
+        for target, launch in (*launches, *self._launches.files_of(projects)):
             is_exempt = launch.exempts is not None and within(parts[0], launch.exempts)
-            if not is_exempt and not any(within(launch.by, part) for part in parts):
-                yield Need(launch.by, launch.detail)
+            if not is_exempt:
+                yield Need(launch.by, target, launch.detail)

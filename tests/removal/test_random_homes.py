@@ -3,9 +3,12 @@
 CLEANFW_HOMES=2000 is the long mode. A failure's seed stands in the test's name.
 """
 
+import json
 import os
 import random
+import shlex
 import stat
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -13,17 +16,22 @@ from typing import NamedTuple
 import pytest
 
 from cleanfw import Config
-from support.faults import in_child, killed_at
+from cleanfw_adapters.general import launchers
+from support.faults import in_child, killed_at, other_process
 from support.projects import TRASH, bytecode, trashed
 
 HOMES = int(os.environ.get("CLEANFW_HOMES", "30"))
 NAMES = ["app", "build", "cache", "target", "tmp", "a b", "new\nline", os.fsdecode(b"caf\xe9"), "-rf", "[x"]
+
+PLAIN = ["app", "a b", "café"]  # what every launcher's format can spell
 
 
 class Proven(NamedTuple):
     parts: list[Path]
     file: Path
     """One that lies in it."""
+    program: Path | None = None
+    """A file of the project that it serves. Whatever runs that needs the item."""
 
 
 def state(top):
@@ -47,17 +55,20 @@ def lies_in(path, tops):
 
 
 class RandomHome:
-    def __init__(self, shop, seed):
-        self.shop, self.random, self.count = shop, random.Random(seed), 0
+    def __init__(self, shop, seed, processes):
+        self.shop, self.random, self.count, self.processes = shop, random.Random(seed), 0, processes
+        shop.adapters["launchers"] = launchers
+        shop.environ["PATH"] += f":{shop / 'commands'}"
+        (shop / "commands").mkdir()
         self.rules, self.protected = [], set()
         (shop / ".local/state").mkdir(parents=True)
         self.mine = [shop.write(f"{self.folder()}/{self.name()}") for _ in range(self.random.randint(1, 5))]
-        makers = (self.bytecode, self.trash, self.build, self.workspace)
+        makers = (self.bytecode, self.trash, self.build, self.workspace, self.project, self.project)
         self.items = [self.random.choice(makers)() for _ in range(self.random.randint(2, 7))]
 
-    def name(self):
+    def name(self, among=NAMES):
         self.count += 1
-        return f"{self.random.choice(NAMES)}{self.count}"
+        return f"{self.random.choice(among)}{self.count}"
 
     def folder(self):
         return "/".join(self.random.choices(NAMES, k=self.random.randint(1, 3)))
@@ -86,6 +97,57 @@ class RandomHome:
     def workspace(self):
         return self.build([self.shop.write(f"work/{self.name()}/deps/{self.name()}").parent])
 
+    def project(self):
+        folder = self.shop / f"work/{self.name(PLAIN)}"
+        program = self.shop.write(folder / "main.js")
+        self.shop.write(folder / ".gitignore", "/deps\n")
+        self.shop.commit(folder)
+        tree = self.shop.built(f"{folder.name}/deps", ["tool/run.js"], project=folder)
+        # Naming a project's folder needs nothing of it.
+        self.add_line(".bashrc", f"alias go{self.count}={shlex.quote(f'cd {shlex.quote(str(folder))}')}")
+        return Proven([tree], tree / "tool/run.js", program)
+
+    def add_line(self, name, line):
+        with open(self.shop / name, "a") as file:
+            print(line, file=file)
+
+    def launch(self, item):
+        """Have something start a file of the item, or of its project."""
+        if not item.program:
+            return self.protect(item)
+        target, name = self.random.choice([item.file, item.program]), self.name(["tool"])
+        inside = target.relative_to(self.shop.path)
+        word = self.random.choice([f"'{target}'", f"~/'{inside}'", f'"$HOME/{inside}"'])
+        way = self.random.choice(["script", "start-up", "unit", "desktop", "mcp", "link"])
+        if way == "script":
+            self.shop.write(f"commands/{name}", f"#!/bin/sh\nexec node {word}\n").chmod(0o755)
+        elif way == "start-up":
+            self.add_line(".bashrc", f"{name}() {{ node {word}; }}")
+        elif way == "unit":
+            unit = f'[Service]\nExecStart=/usr/bin/node "%h/{inside}"\n'
+            self.shop.write(f".config/systemd/user/{name}.service", unit)
+        elif way == "desktop":
+            entry = f'[Desktop Entry]\nType=Application\nExec=node "{target}"\n'
+            self.shop.write(f".local/share/applications/{name}.desktop", entry)
+        elif way == "mcp":
+            servers = {"mcpServers": {name: {"command": "node", "args": [str(target)]}}}
+            self.shop.write(f"src/{name}/.mcp.json", json.dumps(servers))
+        else:
+            (self.shop / "commands" / name).symlink_to(target)
+        self.protected.update(item.parts)
+
+    def use(self, item):
+        """Have a process use the item, in a way that only a look at that process shows."""
+        ways = [("file = open(sys.argv[1] + sys.argv[2])", [str(item.file)[:2], str(item.file)[2:]], {})]
+        if item.parts[0].is_dir():
+            ways += [("", [item.file], {}), ("", [], {"cwd": item.file.parent})]
+            ways += [("", [], {"env": {name: str(item.file.parent)}}) for name in ("PATH", "VIRTUAL_ENV")]
+        if item.program:
+            ways += [("", [item.program], {}), ("", [], {"cwd": item.program.parent})]
+        script, arguments, options = self.random.choice(ways)
+        self.processes.enter_context(other_process(script, *arguments, **options))
+        self.protected.update(item.parts)
+
     def protect(self, item):
         """Give the item a reason to stay that holds at any time."""
         top, way = item.parts[0], self.random.choice(["link", "rule", "glob", "marker", "tracked"])
@@ -94,7 +156,7 @@ class RandomHome:
             link.symlink_to(self.random.choice([item.file, os.path.relpath(item.file, link.parent)]))
         elif way == "marker" and top.is_dir():
             (item.file.parent / ".cleanfw-keep").touch()
-        elif way == "tracked" and not top.is_relative_to(self.shop / TRASH):
+        elif way == "tracked" and not top.is_relative_to(self.shop / TRASH) and not item.program:
             self.shop.commit(top.parent)
         else:
             self.rules.append(f"{item.file.parent}/*" if way == "glob" and top.is_dir() else str(item.file))
@@ -125,12 +187,19 @@ class RandomHome:
                 self.random.choice(ways)(item)
 
 
+@pytest.fixture
+def processes():
+    with ExitStack() as running:
+        yield running
+
+
 @pytest.mark.parametrize("seed", range(HOMES))
-def test_nothing_outside_the_applied_items_changes(shop, seed):
-    home = RandomHome(shop, seed)
-    home.disturb([home.protect])
+def test_nothing_outside_the_applied_items_changes(shop, processes, seed):
+    home = RandomHome(shop, seed, processes)
+    lasting = [home.protect, home.launch, home.use]
+    home.disturb(lasting)
     plan, is_killed = shop.plan(), home.random.random() < 0.3
-    home.disturb([home.protect] if is_killed else [home.protect, home.change])
+    home.disturb(lasting if is_killed else [*lasting, home.change])
     before = state(shop.path)
 
     if is_killed:

@@ -17,6 +17,7 @@ from cleanfw.testing import Home
 from support.tools import missing, needs, needs_root
 
 USER = 4242
+_TEST_PID = os.getpid()
 _CHANGES = ("os.remove", "os.rmdir", "os.rename", "os.symlink", "os.chmod", "os.mkdir", "renameat2")
 _NEW_MOUNT_NAMESPACE, _SET_DUMPABLE, _CAPABILITIES_V3 = 0x20000, 4, 0x20080522
 _libc = ctypes.CDLL(None, use_errno=True)
@@ -28,11 +29,12 @@ class Producer:
     def __init__(self):
         self.facts = []
 
-    def proves(self, path, *, companions=(), locks=(), **evidence):
+    def proves(self, path, *, companions=(), locks=(), project=None, **evidence):
         claim = Claim(
             path,
             "built",
-            category=Category.BUILD,
+            category=Category.DEPENDENCIES if project else Category.BUILD,
+            project=project,
             identity="built",
             restore="make",
             companions=companions,
@@ -91,10 +93,9 @@ class Workshop(Home):
 
 
 def own_family():
-    """This process and its children. Reading all others, thousands of times, would only cost time."""
-    pid = os.getpid()
-    with open(f"/proc/{pid}/task/{pid}/children") as children:
-        return [pid, os.getppid(), *map(int, children.read().split())]
+    """The test's process and its children. Reading all others, thousands of times, would only cost time."""
+    with open(f"/proc/{_TEST_PID}/task/{_TEST_PID}/children") as children:
+        return list({_TEST_PID, os.getpid(), os.getppid(), *map(int, children.read().split())})
 
 
 def statuses(run):

@@ -25,6 +25,12 @@ add_executable(app main.c)
 target_compile_definitions(app PRIVATE OPTION=${OPTION})
 target_link_libraries(app made dep)
 """
+SMALL_LISTS = """cmake_minimum_required(VERSION 3.20)
+project(p C)
+add_executable(app app.c)
+add_executable(tool tool.c)
+add_executable(extra EXCLUDE_FROM_ALL extra.c)
+"""
 MAIN = '#include <stdio.h>\nextern int dep, made;\nint main() { printf("%d %d %d", dep, made, OPTION); }\n'
 
 
@@ -110,15 +116,60 @@ def test_a_tree_that_cannot_be_built_again_stays(home):
 @given(st.binary() | st.sampled_from([b"../p/main.o", b"link/main.o", b"/", b"..", b"\0"]))
 def test_a_log_cannot_name_anything_outside_its_tree(home, name):
     home.write("p/CMakeLists.txt")
-    home.write("p/main.o")
+    outside, inside = home.write("p/main.o"), home.write("out/inside.o")
     values = {"CACHEFILE_DIR": home / "out", "HOME_DIRECTORY": home / "p", "GENERATOR": "Ninja"}
     home.write(
         "out/CMakeCache.txt", "".join(f"CMAKE_{key}:INTERNAL={value}\n" for key, value in values.items())
     )
-    home.write("out/.ninja_log", b"# ninja log v5\n1\t2\t3\t" + name + b"\tabc\n")
+    home.write("out/build.ninja", "")
+    lines = [(inside, b"inside.o", b"a"), (outside, name, b"b")]
+    entries = (b"1\t2\t%d\t%s\t%s\n" % (path.stat().st_mtime_ns, *rest) for path, *rest in lines)
+    home.write("out/.ninja_log", b"# ninja log v5\n" + b"".join(entries))
     if not (home / "out/link").exists():
         (home / "out/link").symlink_to("../p")
-    home.assert_verdict("out", "manual-only")
+    home.clean()
+    assert outside.exists() and not inside.exists()
+
+
+def small_project(home, generator):
+    needs("cmake", "cc", "ninja", "make")
+    home.write("my p/CMakeLists.txt", SMALL_LISTS)
+    for name in ("app", "tool", "extra"):
+        home.write(f"my p/{name}.c", "int main() {}\n")
+    home.run("cmake", "-S", "my p", "-B", "out", "-G", generator)
+    home.run("cmake", "--build", "out", "--config", "Release", "--target", "all", "extra")
+    return {name: next(home.path.glob(f"out/**/{name}")) for name in ("app", "tool", "extra")}
+
+
+@pytest.mark.parametrize("generator", ["Ninja", "Ninja Multi-Config", "Unix Makefiles"])
+def test_the_way_back_builds_the_same_targets(home, generator):
+    programs = small_project(home, generator).values()
+    restore = home.assert_verdict("out", "recommended").restore
+    home.clean()
+    assert not any(path.exists() for path in programs)
+    home.run("sh", "-c", restore)
+    assert all(path.exists() for path in programs)
+
+
+@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+def test_a_program_whose_source_or_target_is_gone_stays(home, generator):
+    programs = small_project(home, generator)
+    (home / "my p/app.c").unlink()
+    home.write("my p/CMakeLists.txt", SMALL_LISTS.replace("add_executable(tool", "# add_executable(tool"))
+    home.assert_verdict(programs["app"], "manual-only", because="app.c is gone")
+    home.assert_verdict(programs["tool"], "manual-only", because="its target is gone")
+    home.clean()
+    assert {name for name, path in programs.items() if path.exists()} == {"app", "tool"}
+
+
+def test_a_program_that_ninja_no_longer_builds_or_did_not_write_stays(home):
+    programs = small_project(home, "Ninja")
+    home.write("my p/CMakeLists.txt", SMALL_LISTS.replace("(tool", "(renamed"))
+    home.run("cmake", "--build", "out")
+    programs["app"].write_bytes(b"\x7fELF, a release from years ago")
+    os.utime(programs["app"], (1e9, 1e9))
+    home.clean()
+    assert {name for name, path in programs.items() if path.exists()} == {"app", "tool"}
 
 
 # Names from builds by Next.js 16 with webpack and with Turbopack, and from its development server.
@@ -182,5 +233,6 @@ def test_next_output_stays_while_its_project_runs(home, site):
 
 @pytest.mark.parametrize("gone", ["app", ".git", "package.json"])
 def test_a_deployed_next_build_stays(home, site, gone):
+    home.assert_verdict(site, "recommended")
     (site.parent / gone).rename(home / "elsewhere")
     home.assert_verdict(site, "manual-only")

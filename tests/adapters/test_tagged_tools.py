@@ -98,6 +98,14 @@ def test_a_users_files_in_and_beside_a_cache_stay(home, project, name):
     assert left == {".gitignore", "CACHEDIR.TAG", beside.name, inside.parent.name}
 
 
+def test_a_users_file_that_is_named_like_ruffs_stays(home, project):
+    home.run(sys.executable, "-m", "ruff", "check", cwd="p")
+    (version,) = home.path.glob("p/.ruff_cache/*.*.*")
+    mine = home.write(version / "1234567890123456789")
+    assert any(mine.name in outcome.reason for outcome in home.clean().outcomes)
+    assert mine.exists()
+
+
 def test_a_tag_of_an_unknown_producer_proves_nothing(home):
     home.write("photos/CACHEDIR.TAG", TAG)
     home.assert_verdict("photos", "manual-only", because="unknown producer")

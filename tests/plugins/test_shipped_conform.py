@@ -13,6 +13,7 @@ import pytest
 from cleanfw.testing import assert_conforms, check_adapter
 from support import cargo_registry, npm_registry, projects, python_index
 from support.apt_root import AptRoot
+from support.meson import meson_project
 from support.tools import needs
 
 SHIPPED = sorted(distribution("cleanfw").entry_points.select(group="cleanfw").names)
@@ -141,6 +142,7 @@ PRODUCERS = {
     "go": go,
     "installations": python(lambda home, _: python_index.uv(home, "tool", "install", "alpha", cwd=".")),
     "logs-locks": loose_files,
+    "meson": meson_project,
     "node-modules": javascript("npm", "pnpm"),
     "npm": javascript("npm"),
     "pip": python(pip),

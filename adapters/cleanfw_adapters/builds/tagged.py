@@ -11,11 +11,14 @@ from cleanfw import (
     Category,
     Claim,
     Confidence,
+    Content,
     Fact,
+    Gap,
     Host,
     IncompleteError,
     Proof,
     Provenance,
+    Unproven,
 )
 from cleanfw.kit import TAG, divide, part_of, read_tag
 
@@ -38,9 +41,11 @@ _MYPY = Layout(
     r"\d+\.\d+",
     r"(.*\.(data|meta|meta_ex|deps)\.(json|ff)|@\w+\.json|cache(\.\d+)?\.db(-wal|-shm|-journal)?)",
 )
+_MYPY_MARKS = {".data.json": b'"MypyFile"', ".meta.json": b'"interface_hash"', ".db": b"SQLite format 3"}
 _MYPY_TWINS = {"data": "meta", "meta": "data"}
 # A 64-bit hash, in decimal or, in early versions, in hexadecimal.
 _RUFF = Layout("ruff", r"\d+\.\d+\.\d+\S*|content", r"\d{15,20}|(?!\d+$)[0-9a-f]{14,16}|\.tmp\w{6}")
+_HAS_AN_ADAPTER = re.compile(rb"created by (cargo|meson)").search
 
 
 def cleanfw_adapter() -> Adapter:
@@ -54,7 +59,7 @@ def cleanfw_adapter() -> Adapter:
 
 def cleanfw_inspect(root: Path, host: Host) -> Iterator[Fact]:
     text, folder = read_tag(root, host), root.parent
-    if not text or is_cargos(text) or folder == host.home:
+    if not text or _HAS_AN_ADAPTER(text) or folder == host.home:
         return
     layout = _layout(text, host.head(folder / ".gitignore", 256))
     if layout is None:
@@ -71,16 +76,20 @@ def cleanfw_inspect(root: Path, host: Host) -> Iterator[Fact]:
     children: dict[str, Claim | Candidate] = {}
     try:
         for entry in host.entries(folder):
-            if _is_furniture(entry.name, entry.path, layout, host):
+            if _came_with_tag(entry.name, entry.path, layout, host):
                 continue
             if not (re.fullmatch(layout.child, entry.name) and entry.is_dir(follow_symlinks=False)):
                 children[entry.name] = Candidate(entry.path, f"lies in {tool}'s cache, but is not {tool}'s")
             elif stray := _stray(entry.path, layout, host):
-                children[entry.name] = Candidate(entry.path, f"holds {stray}, which is not {tool}'s")
+                children[entry.name] = Candidate(
+                    entry.path, detail := f"holds {stray}, which is not {tool}'s"
+                )
+                yield from (Unproven(path, detail, content=Content.CHANGED) for path in (entry.path, folder))
             else:
                 children[entry.name] = part_of(whole, entry.path)
-    except IncompleteError:
-        return  # the walk reports what it cannot read
+    except IncompleteError as error:
+        yield from (whole, Gap(folder, str(error)))
+        return
     yield from divide(whole, f"{tool}'s tagged cache", children)
 
 
@@ -92,7 +101,7 @@ def _layout(tag: bytes, gitignore: bytes) -> Layout | None:
     return _RUFF if b"created by ruff" in gitignore else None
 
 
-def _is_furniture(name: str, path: str, layout: Layout, host: Host) -> bool:
+def _came_with_tag(name: str, path: str, layout: Layout, host: Host) -> bool:
     """The tag, and the `.gitignore` and README that the tool wrote beside it."""
     if name == ".gitignore":
         rules = [line for line in host.head(path, 1024).splitlines() if line and not line.startswith(b"#")]
@@ -108,13 +117,23 @@ def _is_furniture(name: str, path: str, layout: Layout, host: Host) -> bool:
 def _stray(child: str, layout: Layout, host: Host) -> str:
     expected = re.compile(layout.file, re.DOTALL).fullmatch
     names = set()
-    for entry in host.walk(child):
-        if not entry.is_dir(follow_symlinks=False):
-            name = entry.path[len(child) + 1 :]
-            if not (entry.is_file(follow_symlinks=False) and expected(name)):
+    for path, folder in host.folders(child).items():
+        for file in folder.files:
+            name = f"{path}/{file}"[len(child) + 1 :]
+            if file in folder.irregular or not expected(name):
+                return name
+            if host.removing(child) and not _reads_right(f"{path}/{file}", layout, host):
                 return name
             names.add(name)
     return min(_without_twin(names), default="") if layout is _MYPY else ""
+
+
+def _reads_right(path: str, layout: Layout, host: Host) -> bool:
+    """Whether a file that is named like the tool's also has its kind of content."""
+    if layout is _RUFF:
+        return "/.tmp" in path or b"\0" in host.head(path, 1 << 20)
+    marks = (mark for suffix, mark in _MYPY_MARKS.items() if path.endswith(suffix) and "/@" not in path)
+    return all(mark in host.head(path, 1 << 20) for mark in marks)
 
 
 def _without_twin(names: set[str]) -> Iterator[str]:
@@ -124,7 +143,3 @@ def _without_twin(names: set[str]) -> Iterator[str]:
         module, _, kind = rest.rpartition(".")
         if kind in _MYPY_TWINS and f"{module}.{_MYPY_TWINS[kind]}.{suffix}" not in names:
             yield name
-
-
-def is_cargos(tag: bytes) -> bool:
-    return b"created by cargo" in tag

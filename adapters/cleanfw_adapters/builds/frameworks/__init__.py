@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from cleanfw import Adapter, Fact, Host, IncompleteError, Proof
+from cleanfw import Adapter, Fact, Gap, Host, IncompleteError, Proof
 
 
 def cleanfw_adapter() -> Adapter:
@@ -19,8 +19,8 @@ def cleanfw_adapter() -> Adapter:
 def cleanfw_inspect(root: Path, host: Host) -> list[Fact]:
     try:
         return list(_facts(root, host))
-    except IncompleteError:
-        return []  # with no claim, it is listed like any other ignored folder
+    except IncompleteError as error:
+        return [Gap(root, str(error))]
 
 
 def _facts(marker: Path, host: Host) -> Iterator[Fact]:

@@ -4,8 +4,8 @@ import os
 import re
 from collections.abc import Iterator
 
-from cleanfw import Category, Claim, Disposable, Fact, Host, IncompleteError, Proof
-from cleanfw_adapters.builds.frameworks.sparing import all_but
+from cleanfw import Category, Claim, Fact, Host, Receipt, Step
+from cleanfw.kit import listed_output, read_settings
 
 _TRACE = b'[{"name":"'
 _SOURCES = ("app", "pages", "src/app", "src/pages")
@@ -27,48 +27,43 @@ _BUILT = re.compile(
 
 
 def next_facts(folder: str, host: Host) -> Iterator[Fact]:
-    manifest = os.path.join(os.path.dirname(folder), "package.json")
-    if not host.is_dir(folder) or not _uses_next(manifest, host):
+    project = os.path.dirname(folder)
+    package = read_settings(f"{project}/package.json", "json", host)
+    groups = (package.get("dependencies"), package.get("devDependencies"))
+    uses_next = any(isinstance(group, dict) and "next" in group for group in groups)
+    if not (uses_next and any(host.stat(f"{project}/{name}") for name in _SOURCES)):
         return
     # Since version 16, `next dev` has a folder of its own with the same layout.
-    going = {path for top in (folder, f"{folder}/dev") for path in _output(top, host)}
-    if not going:
-        return
-    yield Claim(
-        folder, "Next.js's build folder", category=Category.BUILD, identity=".next", restore="next build"
-    )
-    # A server reads these files only as it needs them, so its project must be idle.
-    yield Disposable(
-        folder,
-        "output and caches of a Next.js build",
-        proof=Proof.PRODUCER_METADATA,
-        spare=all_but(going, folder, host),
-        lockfile=manifest,
-    )
+    if going := {path for top in (folder, f"{folder}/dev") for path in _output(top, host)}:
+        is_built = f"{folder}/BUILD_ID" in going
+        claim = Claim(
+            folder,
+            "Next.js's build folder",
+            category=Category.BUILD,
+            identity=".next",
+            project=project,
+            restore="" if is_built else "next dev rewrites it",
+            receipt=Receipt(project, (_build(package.get("scripts")),)) if is_built else None,
+        )
+        evidence = "output and caches of a Next.js build"
+        yield from listed_output(claim, evidence, going, host, lockfile=f"{project}/package.json")
 
 
-def _uses_next(manifest: str, host: Host) -> bool:
-    package = host.read_json(manifest)
-    groups = (package.get("dependencies"), package.get("devDependencies"))
-    has_pages = any(host.stat(f"{os.path.dirname(manifest)}/{name}") for name in _SOURCES)
-    return has_pages and any(isinstance(group, dict) and "next" in group for group in groups)
+def _build(scripts: object) -> Step:
+    """The project's own script has the flags that it builds with."""
+    if isinstance(scripts, dict) and "next build" in str(scripts.get("build")):
+        return Step(("npm", "run", "build"))
+    return Step(("node_modules/.bin/next", "build"))
 
 
 def _output(top: str, host: Host) -> Iterator[str]:
     trace = host.stat(f"{top}/trace") if host.is_dir(top) else None
     if trace is None or host.head(f"{top}/trace", len(_TRACE)) != _TRACE:
         return
-    for entry in host.walk(top, lambda folder: folder.path not in (f"{top}/dev", f"{top}/standalone")):
-        if not entry.is_file(follow_symlinks=False):
-            continue
-        name = entry.path[len(top) + 1 :]
-        if _CACHED(name) or (_BUILT(name) and _changed_at(entry) <= trace.st_ctime_ns + _SLACK):
-            yield entry.path
-
-
-def _changed_at(entry: os.DirEntry[str]) -> int:
-    """By ctime, so that a file that was moved or copied in with its old mtime counts as new."""
-    try:
-        return entry.stat(follow_symlinks=False).st_ctime_ns
-    except OSError as error:
-        raise IncompleteError(f"cannot read {entry.path}: {error.strerror}") from None
+    for path, folder in host.folders(top).items():
+        for file in (f"{path}/{name}" for name in folder.files if name not in folder.irregular):
+            name = file[len(top) + 1 :]
+            # By ctime, so that a file that was moved or copied in with its old mtime counts as new.
+            status = host.stat(file) if _BUILT(name) else None
+            if _CACHED(name) or (status and status.st_ctime_ns <= trace.st_ctime_ns + _SLACK):
+                yield file

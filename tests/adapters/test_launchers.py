@@ -16,6 +16,7 @@ from cleanfw._system.user import User
 from cleanfw_adapters.general import launchers
 from cleanfw_adapters.general.launchers import formats, search
 from cleanfw_adapters.general.launchers.shell import Shell
+from support.projects import crate
 from support.tools import needs
 
 APP = "p/target/release/app"
@@ -215,3 +216,16 @@ WORDS = ["cd", "for", "in", "set", "alias", "Exec=", "@daily", "function", "end"
 def test_any_text_gives_calls_on_its_own_lines(text):
     for read in (lambda text, shell: shell.script(text), formats.unit, formats.crontab, formats.literals):
         assert all(1 <= call.line <= text.count("\n") + 1 for call in read(text, Shell({"HOME": "/h"}, None)))
+
+
+def test_a_started_program_stays_and_a_mentioned_project_is_cleaned(home):
+    needs("cargo")
+    home.environ["PATH"] += f":{os.environ['PATH']}"
+    for name in ("used", "idle"):
+        crate(home, name)
+        home.assert_verdict(f"{name}/target/debug", "recommended")
+    home.write(UNIT, "[Service]\nWorkingDirectory=%h/idle\nExecStart=%h/used/target/debug/my-app\n")
+    home.assert_verdict("used/target/debug", "manual-only", because=f"started by ~/{UNIT}:3")
+    for name in ("used", "idle"):
+        home.clean(name)
+    assert [(home / name / "target/debug").exists() for name in ("used", "idle")] == [True, False]

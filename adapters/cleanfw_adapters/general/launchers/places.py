@@ -39,6 +39,9 @@ UNITS = every(
     _below(_HOME, "/etc/systemd/user /etc/systemd/system /usr/local/lib/systemd/system"),
 )
 SYSTEM_CRONTABS = _below(_HOME, "/etc/crontab /etc/cron.d/*")
+CRON_SPOOL = every(
+    _below(_HOME, "/var/spool/cron/crontabs /var/spool/cron"), env("PREFIX") / "var/spool/cron"
+)
 DESKTOP_ENTRIES = every(
     _below(_DATA, "applications/*.desktop applications/*/*.desktop dbus-1/services/*.service"),
     _CONFIG / "autostart/*.desktop",

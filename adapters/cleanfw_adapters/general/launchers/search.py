@@ -48,10 +48,11 @@ class Search:
         self._seen: set[tuple[str, str | None, str | None]] = set()
         self._files = self._bytes = 0
         self._real = cache(os.path.realpath)
+        self.user = host.environ.get("USER") or host.home.name
         self._variables = {
             "HOME": self._home,
             "userHome": self._home,
-            "USER": host.environ.get("USER") or host.home.name,
+            "USER": self.user,
             "PREFIX": str(host.path_variable("PREFIX") or ""),
             **{
                 f"XDG_{kind.upper()}_HOME": str(host.xdg(kind))

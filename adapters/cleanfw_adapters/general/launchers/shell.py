@@ -36,6 +36,8 @@ _TOKEN = re.compile(
 _QUOTED = re.compile(r"""\\(.)|"((?:[^"\\]++|\\.)*+)"|'([^']*+)'""")
 _SUBSTITUTION = re.compile(r"[$<]\(([^()]*+)\)|`([^`]*+)`")
 _VARIABLE = re.compile(r"\$(?:(\w+|[@*])|\{(?:env:)?(\w+)(?::?[-=]([^{}]*+)|([^{}]*+))\})")
+_TELLING = re.compile(r"/(?!dev/null)|~|\w=|\b(?:cd|set|setenv|for|function)\s")
+_NAME = re.compile(r"\$\{?(\w+)")
 _TILDE = re.compile(r"(?:^|(?<=[=:]))~([\w.-]*)(?=[/:]|$)")
 
 
@@ -54,19 +56,26 @@ class Shell:
     def __init__(self, variables: dict[str, str], cwd: str | None, origin: str = "") -> None:
         """`origin` is the folder of the script: a path with an unknown start is tried from there."""
         self.variables, self.cwd, self._origin = variables, cwd, origin
+        self._in_function = False
         self._blocks: list[tuple[str, str | None]] = []
 
     def script(self, text: str) -> Iterator[Call]:
         for number, line in logical_lines(text):
-            yield from self.line(line, number)
+            if self.cwd or self._may_lead_somewhere(line):
+                yield from self.line(line, number)
+
+    def _may_lead_somewhere(self, line: str) -> bool:
+        """With no working directory, most lines can name no path, and are not worth splitting."""
+        return bool(_TELLING.search(line)) or any(
+            "/" in self.variables.get(name, "") for name in _NAME.findall(line)
+        )
 
     def line(self, text: str, number: int, depth: int = 0) -> Iterator[Call]:
         if text.lstrip().startswith("#") or depth > _MAX_NESTING:
             return
-        if text.startswith("function ") and "{" not in text and "(" not in text:
-            self._block("function")
-        elif text.rstrip() == "end":
-            self._block("end")
+        if text.rstrip() == "end" and self._in_function:  # fish's
+            self.cwd, self._in_function = None, False
+        self._in_function |= text.startswith("function ")
         text = text[:_MAX_LINE]
         for _ in range(_MAX_NESTING):
             if not (inner := _SUBSTITUTION.findall(text)):
@@ -139,10 +148,12 @@ class Shell:
 
     def _block(self, mark: str) -> None:
         """A `cd` ends with the function or subshell that it is in."""
-        if closing := {"(": ")", "{": "}", "function": "end"}.get(mark):
+        if closing := {"(": ")", "{": "}"}.get(mark):
             self._blocks.append((closing, self.cwd))
         elif self._blocks and self._blocks[-1][0] == mark:
             self.cwd = self._blocks.pop()[1]
+        elif mark == "}":  # it began on a line that was skipped, so with no working directory
+            self.cwd = None
 
 
 def logical_lines(text: str) -> Iterator[tuple[int, str]]:

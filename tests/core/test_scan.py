@@ -9,7 +9,8 @@ import pytest
 
 from cleanfw import Config, InputError, Verdict
 from cleanfw._disk import listing
-from support.cli import COMMAND, cleanfw_json, without_capabilities
+from support.cli import COMMAND, cleanfw, cleanfw_json, without_capabilities
+from support.plugins import install
 from support.projects import age, bytecode, crate, python_repository, trashed
 from support.tools import needs, needs_root
 
@@ -262,3 +263,15 @@ def test_a_link_on_the_way_to_the_home_is_blocked(home):
     (home / "link").symlink_to("real")
     home.environ["HOME"] = str(home / "link")
     home.assert_verdict("link", "blocked", because="home folder")
+
+
+@pytest.mark.parametrize("command", ["scan", "clean --yes"])
+def test_running_out_of_memory_is_a_clear_error(home, command):
+    entry = home.write("store/entry")
+    install(home, "def cleanfw_inspect(root): raise MemoryError")
+    done = cleanfw(home, *command.split(), home.path, status=1)
+    assert ("ran out of memory" in done.stderr, "Traceback" in done.stderr, entry.exists()) == (
+        True,
+        False,
+        True,
+    )

@@ -144,6 +144,8 @@ def _run() -> int:
         return _fail("interrupted", 130)
     except CleanfwError as error:
         return _fail(str(error), 2 if isinstance(error, InputError) else 1)
+    except MemoryError:
+        return _fail("ran out of memory; free some, or name a smaller folder and try again", 1)
     except OSError as error:
         return _fail(f"{error.filename or 'cannot go on'}: {error.strerror}", 1)
 

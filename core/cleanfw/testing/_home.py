@@ -5,7 +5,7 @@ import os
 import stat
 import subprocess
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from cleanfw._cleaner import Cleaner
@@ -47,11 +47,11 @@ class FakeClock(Clock):
 class Home:
     """An empty directory that stands in for `$HOME`. Paths are relative to it, and cleaning never leaves it.
 
-    `adapters` are added as trusted objects; with `installed=False` they are the only ones.
+    `adapters` are added as trusted objects; `installed` chooses among the others, as for `Cleaner`.
     """
 
     def __init__(
-        self, path: StrPath, *, adapters: Mapping[str, object] | None = None, installed: bool = True
+        self, path: StrPath, *, adapters: Mapping[str, object] | None = None, installed: bool | Iterable[str] = True
     ) -> None:
         self.path = Path(path).resolve()
         self.path.mkdir(parents=True, exist_ok=True)

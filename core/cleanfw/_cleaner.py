@@ -187,7 +187,8 @@ class Cleaner:
         of a report made moments ago. A cancelled run returns what it had done. `wanted` is asked just
         before each item; one that it turns down stays, and gets no outcome.
         """
-        from cleanfw._removal.apply import Applier, Permissions
+        from cleanfw._removal.apply import Applier
+        from cleanfw._removal.managers import Permissions
         from cleanfw._scanning.report import examination_of
 
         applier = Applier(
@@ -210,7 +211,7 @@ class Cleaner:
         self, finding: Finding, *, allow_network: bool = False, attended: bool = False
     ) -> "Run":
         """Have the manager remove them, if it still names the same set. This cannot be undone."""
-        from cleanfw._removal.apply import Permissions
+        from cleanfw._removal.managers import Permissions
         from cleanfw._removal.packages import remove_packages
 
         return remove_packages(self._context(), self._registry, finding, Permissions(allow_network, attended))

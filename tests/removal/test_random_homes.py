@@ -114,7 +114,8 @@ class RandomHome:
     def launch(self, item):
         """Have something start a file of the item, or of its project."""
         if not item.program:
-            return self.protect(item)
+            self.protect(item)
+            return
         target, name = self.random.choice([item.file, item.program]), self.name(["tool"])
         inside = target.relative_to(self.shop.path)
         word = self.random.choice([f"'{target}'", f"~/'{inside}'", f'"$HOME/{inside}"'])

@@ -7,11 +7,14 @@ from functools import partial
 from itertools import count
 
 import pytest
+from attrs import evolve
 
-from cleanfw import IndexRows, Plan, RefusedError
+from cleanfw import Category, IndexRows, Plan, RefusedError
+from cleanfw._removal import proving
 from support.cli import cleanfw
 from support.faults import Workshop, in_child, killed_at, names_in, once_before, other_process, statuses
 from support.plugins import adapter
+from support.projects import trashed
 
 
 def store(shop, *, journal="wal", table="entries", column="key"):
@@ -138,3 +141,24 @@ def test_a_stored_plan_is_plain_text_and_still_exact(shop):
     shop.plan().save(file := shop / "plan.toml")
     assert file.read_text().replace("\n", "").isprintable()
     assert Plan.load(file) == shop.plan() and shop.apply(Plan.load(file)).freed_bytes
+
+
+def test_a_picked_tree_does_not_disturb_the_cache_that_spares_it(shop):
+    cache = shop.built("cache", spare=[shop.built("cache/tree")])
+    for at, category in ((0, Category.ENVIRONMENT), (2, Category.CACHE)):
+        shop.producer.facts[at] = evolve(shop.producer.facts[at], category=category)
+    cleaner = shop.cleaner()
+    report = cleaner.scan(shop.path)
+    run = cleaner.apply(
+        cleaner.plan(report, picked=[one for one in report.findings if one.path.name == "tree"])
+    )
+    assert statuses(run) == {"cache": "deleted", "tree": "trashed"} and names_in(cache) == []
+
+
+def test_the_trash_is_read_as_often_for_many_items_as_for_few(shop, monkeypatch):
+    monkeypatch.setattr(proving, "_BATCH", 2)
+    for number in range(10):
+        trashed(shop, f"old{number}")
+    stages = []
+    assert len(shop.apply(shop.plan(), progress=lambda step: stages.append(step.stage)).outcomes) == 10
+    assert stages.count("proving") == 1

@@ -8,8 +8,8 @@ from cleanfw._model.findings import Finding
 from cleanfw._model.vocabulary import Ownership, Verdict
 from cleanfw._plugins.context import Context
 from cleanfw._plugins.registry import Registry
-from cleanfw._removal.apply import Permissions, run_command
 from cleanfw._removal.history import Recorder
+from cleanfw._removal.managers import Permissions, run_command
 from cleanfw._removal.outcomes import Outcome, Run, Status
 from cleanfw._removal.refusals import Skip
 from cleanfw._scanning.examination import Examination

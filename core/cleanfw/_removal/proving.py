@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from cleanfw._disk.tree import unchanged
 from cleanfw._model.limits import CAUTION
-from cleanfw._model.paths import as_prefix
+from cleanfw._model.paths import as_prefix, nearest
 from cleanfw._model.text import replaced
 from cleanfw._model.vocabulary import Category, Content, Verdict
 from cleanfw._removal.plan import PlanItem, refusal
@@ -24,7 +24,13 @@ def _stage(item: PlanItem) -> int:
 
 def in_order(items: Sequence[PlanItem]) -> list[PlanItem]:
     """Trees before all that they are compared with; neighbours together, since they share a repository."""
-    return sorted(items, key=lambda item: (_stage(item), as_prefix(str(item.path))))
+    stages: dict[str, int] = {}
+    by_path = sorted(items, key=lambda item: as_prefix(str(item.path)))
+    for item in by_path:
+        # An item that another spares follows it, since its going would change that one.
+        holder = nearest(str(item.path), stages)
+        stages[str(item.path)] = max(_stage(item), stages[holder]) if holder else _stage(item)
+    return sorted(by_path, key=lambda item: stages[str(item.path)])
 
 
 def next_batch(items: Sequence[PlanItem]) -> Iterator[PlanItem]:

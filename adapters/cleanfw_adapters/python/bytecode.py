@@ -24,7 +24,7 @@ _NAME = re.compile(
 _HEADER = 16
 _TIMESTAMP, _UNCHECKED_HASH, _CHECKED_HASH = 0, 1, 3
 _MAX_SOURCE = 32 << 20
-_INSTALLED = ("/site-packages/", "/dist-packages/")
+_INSTALLED = ("/site-packages/", "/dist-packages/", "/__pypackages__/")
 
 
 def cleanfw_adapter() -> Adapter:
@@ -40,9 +40,11 @@ def cleanfw_adapter() -> Adapter:
 def cleanfw_inspect(root: Path, host: Host) -> Iterator[Fact]:
     folder = str(root)
     try:
-        entries = host.entries(folder) if host.is_dir(folder) else []
+        folders = host.folders(folder)
     except IncompleteError:
         return  # the walk reports what it cannot read
+    files = [f"{folder}/{name}" for name in folders[folder].files] if folders else []
+    entries = files + [path for path in folders if os.path.dirname(path) == folder]
     if not entries:
         return
     if host.is_installed_software(folder) or any(part in folder for part in _INSTALLED):
@@ -52,7 +54,7 @@ def cleanfw_inspect(root: Path, host: Host) -> Iterator[Fact]:
         yield Unproven(folder, detail)
         return
     sources = os.path.dirname(folder)
-    obstacles = {entry.path: _obstacle(entry.name, entry.path, sources, host) for entry in entries}
+    obstacles = {path: _obstacle(path, sources, host) for path in entries}
     if not any(obstacles.values()):
         yield from _proven(folder)
         return
@@ -68,9 +70,9 @@ def _proven(path: str) -> Iterator[Fact]:
     yield Disposable(path, "bytecode with its source", proof=Proof.CACHE_FORMAT)
 
 
-def _obstacle(name: str, path: str, sources: str, host: Host) -> str:
+def _obstacle(path: str, sources: str, host: Host) -> str:
     """Why this entry is not redundant; empty if it is."""
-    match = _NAME.fullmatch(name)
+    match = _NAME.fullmatch(os.path.basename(path))
     header = host.head(path, _HEADER) if match else b""
     if match is None or len(header) < _HEADER or header[2:4] != b"\r\n":
         return "lies among bytecode, but is not bytecode"

@@ -67,11 +67,13 @@ def compare(
     installed: int,
     item: StrPath | None = None,
     skip: Callable[[str], object] = lambda folder: False,
+    share: int = 1,
 ) -> Differences:
     """Compare the files below `top`, which were all there by the time `installed`, in nanoseconds.
 
     A scan calls a `manifest` that is a function only if something looks written after that. `item` is what
     would be removed, if `top` does not lie in it. `skip` declines a folder by its relative name.
+    A `share` of 20 hashes a twentieth as much in a scan, for a tree that is one of many in a cache.
     """
     top = os.fspath(top)
     thorough = host.removing(top if item is None else item)
@@ -99,7 +101,7 @@ def compare(
         and (thorough or folder.written > (original.installed or installed) or name in folder.irregular)
     ]
     edited, unreadable = set(), set()
-    for name, status in _suspects(top, examined, manifest, installed, host, thorough):
+    for name, status in _suspects(top, examined, manifest, installed, host, thorough, share):
         try:
             if not _equals(f"{top}/{name}", status, manifest[name], host):
                 edited.add(name)
@@ -112,7 +114,13 @@ def compare(
 
 
 def _suspects(
-    top: str, names: list[str], manifest: Mapping[str, Original], installed: int, host: Host, thorough: bool
+    top: str,
+    names: list[str],
+    manifest: Mapping[str, Original],
+    installed: int,
+    host: Host,
+    thorough: bool,
+    share: int,
 ) -> Iterator[tuple[str, os.stat_result | None]]:
     """All of `names`; in a scan, only those that look written, the likeliest first and within a budget."""
     ranked = []
@@ -122,8 +130,8 @@ def _suspects(
             yield name, status
         elif written(status) > (since := original.installed or installed):
             ranked.append((status.st_mtime_ns > since, status.st_ctime_ns, name, status))
-    budget = SCAN_BYTES
-    for _, _, name, status in sorted(ranked, reverse=True)[:SCAN_FILES]:
+    budget = SCAN_BYTES // share
+    for _, _, name, status in sorted(ranked, reverse=True)[: SCAN_FILES // share]:
         if status.st_size <= budget:
             budget -= status.st_size
             yield name, status

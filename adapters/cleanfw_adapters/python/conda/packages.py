@@ -1,97 +1,96 @@
-"""A conda package cache: each archive lies beside its unpacked copy, which records where it came from."""
+"""conda packages: the unpacked copy lists its files, and records where its archive came from."""
 
 import os
 import re
-from collections.abc import Iterator
 from urllib.parse import unquote
 
-from cleanfw import (
-    Category,
-    Claim,
-    Disposable,
-    Fact,
-    Host,
-    IncompleteError,
-    Lock,
-    Namespace,
-    Proof,
-    Provenance,
-    Recovery,
-    Unproven,
-)
-from cleanfw_adapters.python.venv.records import digest_of
+from attrs import evolve
 
-_ARCHIVE = re.compile(r"(.+-[^-]+-[^-]+)\.(conda|tar\.bz2)")
+from cleanfw import Content, Host, IncompleteError, Unproven
+from cleanfw.kit import Differences, Manifest, Original, compare, digest_of, written
+from cleanfw_adapters.python._unpacked import SHARE, later, modified
+
+NAME = r"[^/]+-[^/-]+-[^/-]+"
+"""A package's name, version and build."""
+SUFFIX = r"\.(conda|tar\.bz2)"
+_INDEX = "info/index.json"
 _RECORD = "info/repodata_record.json"
 _MAX_RECORD = 4 << 20
-_MAX_DEPTH = 12  # micromamba nests packages below scheme, host, channel and platform
+_NO_ORIGIN = "no record says where it came from; it may be the only copy"
 
 
-def inspect(root: str, host: Host) -> Iterator[Fact]:
-    def is_unpacked(entry: os.DirEntry[str]) -> bool:
-        return entry.is_dir(follow_symlinks=False) and host.is_file(f"{entry.path}/info/index.json")
+def is_unpacked(folder: str, host: Host) -> bool:
+    lists = (f"{folder}/info/{name}" for name in ("paths.json", "files"))
+    return host.is_file(f"{folder}/{_INDEX}") and any(map(host.is_file, lists))
 
-    def enter(entry: os.DirEntry[str]) -> bool:
-        return entry.path.count("/", len(root)) < _MAX_DEPTH and not is_unpacked(entry)
 
+def changes(folder: str, unpacked: int, host: Host) -> Differences:
+    """How a package differs from its `info/paths.json`. Only the time `unpacked` vouches for `info` itself."""
+    found = compare(folder, lambda: _manifest(folder, host), host, installed=unpacked, share=SHARE)
+    notes = {name for name in found.added if name.startswith("info/")}
+    added = later(folder, found.added - notes, 0, host) | later(folder, notes - {_INDEX}, unpacked, host)
+    # conda tries a hard link on this file, which moves its ctime.
+    edited = {_INDEX} if modified(f"{folder}/{_INDEX}", host) > unpacked else set()
+    return evolve(found, added=added, edited=found.edited | edited)
+
+
+def _manifest(folder: str, host: Host) -> Manifest:
+    manifest = {}
     try:
-        entries = list(host.walk(root, enter))
-    except IncompleteError as error:
-        yield Namespace(root, f"conda's package cache; {error}", linkable=True)
-        return
-    unpacked = [entry for entry in entries if is_unpacked(entry)]
-    if not unpacked and not any(host.stat(f"{root}/{name}") for name in ("urls.txt", "urls")):
-        return  # a setting alone does not make a folder conda's
-    yield Namespace(root, "conda's package cache", linkable=True)
-    for entry in unpacked:
-        yield _claim(entry, "an unpacked conda package", root)
-        yield Unproven(entry.path, "an unpacked package; conda does not record which environments need it")
-    for entry in entries:
-        if (match := _ARCHIVE.fullmatch(entry.name)) and entry.is_file(follow_symlinks=False):
-            yield _claim(entry, "a conda package archive", root)
-            try:
-                yield _evidence(entry.path, f"{os.path.dirname(entry.path)}/{match[1]}/{_RECORD}", root, host)
-            except (IncompleteError, OSError) as error:
-                yield Unproven(entry.path, str(error))
+        for row in host.read_json(f"{folder}/info/paths.json")["paths"]:
+            name, kind = os.path.normpath(row["_path"]), row.get("path_type")
+            if kind == "softlink" and os.path.islink(f"{folder}/{name}"):  # its text is not recorded
+                manifest[name] = Original("", link=os.readlink(f"{folder}/{name}"))
+            elif kind != "directory":
+                manifest[name] = Original(str(row["sha256"]), size=row.get("size_in_bytes"))
+    except (KeyError, TypeError, AttributeError):
+        raise IncompleteError("its info/paths.json does not give each file's hash") from None
+    return manifest
 
 
-def _claim(entry: os.DirEntry[str], detail: str, root: str) -> Claim:
-    folders = dict.fromkeys((root, os.path.dirname(entry.path)))
-    return Claim(
-        entry.path,
-        detail,
-        category=Category.CACHE,
-        identity=entry.name,
-        restore="conda downloads it again",
-        recovery=Recovery.DOWNLOAD,
-        locks=tuple(Lock(f"{folder}/{os.path.basename(folder)}.lock", "fcntl") for folder in folders),
-    )
+def unpacked_obstacle(folder: str, host: Host) -> Unproven | None:
+    if not host.is_file(f"{folder}/{_RECORD}"):
+        return Unproven(folder, _NO_ORIGIN)
+    found = changes(folder, modified(f"{folder}/{_RECORD}", host), host)
+    return found.obstacle(folder) or _lost_origin(folder, _record(folder, host), host)
 
 
-def _evidence(archive: str, record_path: str, root: str, host: Host) -> Fact:
-    status, recorded = host.stat(archive), host.stat(record_path)
-    if status is None or recorded is None:
-        return Unproven(archive, "no record says where it came from; it may be the only copy")
-    record = host.read_json(record_path, _MAX_RECORD)
-    url = str(record.get("url"))
+def archive_obstacle(archive: str, host: Host) -> Unproven | None:
+    folder = re.sub(f"{SUFFIX}$", "", archive)
+    status = host.stat(archive)
+    if status is None or not host.is_file(f"{folder}/{_RECORD}"):
+        return Unproven(archive, _NO_ORIGIN)
+    record = _record(folder, host)
+    is_suspect = host.removing(archive) or written(status) > modified(f"{folder}/{_RECORD}", host)
+    if not _matches(archive, record, host, by_content=is_suspect):
+        return Unproven(archive, "differs from the archive that was downloaded", content=Content.CHANGED)
+    return _lost_origin(archive, record, host)
+
+
+def _record(folder: str, host: Host) -> dict[str, object]:
+    return host.read_json(f"{folder}/{_RECORD}", _MAX_RECORD)
+
+
+def _matches(archive: str, record: dict[str, object], host: Host, *, by_content: bool) -> bool:
     algorithm = next((name for name in ("sha256", "md5") if record.get(name)), None)
     if algorithm is None:
-        return Unproven(archive, "its record has no hash to compare it with")
+        raise IncompleteError("its record has no hash to compare it with")
+    status = host.stat(archive)
+    if status is None or status.st_size != (record.get("size") or status.st_size):
+        return False
+    return not by_content or digest_of(archive, host, algorithm) == record[algorithm]
 
-    def matches(path: str, *, by_content: bool) -> bool:
-        found = host.stat(path)
-        if found is None or found.st_size != (record.get("size") or status.st_size):
-            return False
-        return not by_content or digest_of(path, algorithm, host).hex() == record[algorithm]
 
-    removing = host.removing(archive)
-    if not matches(archive, by_content=removing or status.st_mtime_ns > recorded.st_mtime_ns):
-        return Unproven(archive, "differs from the archive that was downloaded")
-    if url.startswith("file://"):
-        origin = os.path.realpath(unquote(url.removeprefix("file://")).replace("\0", ""))
-        if origin.startswith(f"{root}/") or not matches(origin, by_content=removing):
-            return Unproven(archive, "its local channel no longer has it; it may be the only copy")
-    elif not url.startswith(("https://", "http://")):
-        return Unproven(archive, "no record says where it came from; it may be the only copy")
-    detail = "matches the record of its download"
-    return Disposable(archive, detail, proof=Proof.CACHE_FORMAT, provenance=Provenance.MANAGER_METADATA)
+def _lost_origin(entry: str, record: dict[str, object], host: Host) -> Unproven | None:
+    url = str(record.get("url"))
+    if url.startswith(("https://", "http://")):
+        return None
+    if not url.startswith("file://"):
+        return Unproven(entry, _NO_ORIGIN)
+    origin = os.path.realpath(unquote(url.removeprefix("file://")).replace("\0", ""))
+    # An archive that was installed from a package cache is no origin, since it can go too.
+    is_cached = host.is_file(f"{re.sub(f'{SUFFIX}$', '', origin)}/{_RECORD}")
+    if is_cached or not _matches(origin, record, host, by_content=host.removing(entry)):
+        detail = "its local channel no longer has it; it may be the only copy"
+        return Unproven(entry, detail, content=Content.VERIFIED)
+    return None

@@ -2,132 +2,154 @@
 
 import os
 import re
-from urllib.parse import unquote
+from collections.abc import Iterator
 
-from cleanfw import Host
-from cleanfw_adapters.python.venv.packages import canonical
-from cleanfw_adapters.python.venv.records import added_to_unpacked
-from cleanfw_adapters.python.venv.scaffold import CONFIG
+from attrs import evolve
 
-_BUCKET = re.compile(
+from cleanfw import Content, Host, Lock, Unproven
+from cleanfw.kit import Differences, Files, Folders, Store
+from cleanfw_adapters.python import _unpacked
+from cleanfw_adapters.python._wheels import compiled_here
+
+BUCKET = (
     r"(archive|binaries|builds|built-wheels|environments|files|flat-index|git|interpreter|osv|python"
     r"|sdists|simple|wheels)-v\d+"
 )
-_TEMPORARY = re.compile(r"\.tmp[A-Za-z0-9]{6}")
 # People choose a word or a number. About one of uv's random names in forty looks like one.
-_CHOSEN = re.compile(r"\.tmp([A-Z]?[a-z]*|[A-Z]+)\d*")
-_PLAIN = r"[\w-]+(\.(http|lock|msgpack))?"
+TEMPORARY = r"\.tmp(?!([A-Z]?[a-z]*|[A-Z]+)\d*$)[A-Za-z0-9]{6}"
 _DIGEST = r"[0-9a-f]{16}"
-_CLONE = rf"{_DIGEST}(\.lock)?"
-_SOURCES = r"pypi|index|url|path|editable|git|\.git|\.gitignore"
-_CHILDREN = {
-    "archive": r"[\w-]{16,64}",
-    "binaries": _PLAIN,
-    "builds": _TEMPORARY.pattern,
-    "built-wheels": _SOURCES,
-    "environments": rf"(.+-)?{_DIGEST}(\.lock)?",
-    "files": _PLAIN,
-    "flat-index": rf"{_SOURCES}|html",
-    "git": r"db|checkouts|locks",
-    "interpreter": rf"{_DIGEST}(\.msgpack)?",
-    "osv": _PLAIN,
-    "python": r"([0-9a-f]+|none)-.+\.(tar\.\w+|tgz|zip)",
-    "sdists": _SOURCES,
-    "simple": _SOURCES,
-    "wheels": _SOURCES,
-}
-_ONLY_RECORDS = ("flat-index", "interpreter", "sdists", "simple", "wheels")
+_ORIGIN = rf"(pypi|(index|url|path|editable|git)/{_DIGEST})"
+_RECORD = r"\.(http|lock|msgpack|rev|rkyv)"
+_SOURCE = rf"((pypi|index/{_DIGEST})/[^/]+/[^/]+|(url|path|editable|git/{_DIGEST})/[0-9a-f]+)"
 _UNPACKED_SOURCE = re.compile(r"src|.*\.(tar\.\w+|tgz|zip)")
-_RECORD_SUFFIXES = (".http", ".lock", ".msgpack", ".rev", ".rkyv")
-_SOURCE_DEPTH = 3  # folders between a bucket and an unpacked source, at least: origin, package and revision
-_MAX_GIT_NOTE = 1 << 16
 # A project's environment has its interpreter in its name. The others serve `uvx` and scripts.
 _PROJECT_ENVIRONMENT = re.compile(rf".+-[a-z]+\d+\.\d+[^-]*-{_DIGEST}")
+_BUILD_OUTPUT = re.compile(r"(.*/)?((build|target|[^/]+\.egg-info)/.*|_version\.py)|\.ok")
+_OVERLAY = "/_uv_ephemeral_overlay.pth"  # older uv adds it to the environments of `uv run --with`
+_MAX_GIT_NOTE = 1 << 16
 
 
-def is_bucket(entry: os.DirEntry[str]) -> bool:
-    return bool(_BUCKET.fullmatch(entry.name)) and entry.is_dir(follow_symlinks=False)
+def _stranger(top: str, path: str) -> Unproven:
+    detail = f"holds {path[len(top) + 1 :]}, which uv did not put there"
+    return Unproven(top, detail, content=Content.CHANGED)
 
 
-def is_temporary(entry: os.DirEntry[str]) -> bool:
-    return bool(_TEMPORARY.fullmatch(entry.name)) and not _CHOSEN.fullmatch(entry.name)
+def _archive(folder: str, host: Host) -> Unproven | None:
+    """An unpacked wheel, or an environment for `uvx`."""
+    if host.is_file(f"{folder}/pyvenv.cfg"):
+        return _environment(folder, host)
+    top = host.entries(folder)
+    if info := next((entry.path for entry in top if entry.name.endswith(".dist-info")), None):
+        return _unpacked.wheel_changes(folder, f"{info}/RECORD", host).obstacle(folder)
+    return _stranger(folder, top[0].path) if top else None
 
 
-def obstacle_in(bucket: str, host: Host, *, thorough: bool) -> str:
-    """Why this bucket must not be erased; empty if nothing speaks against it."""
-    kind = os.path.basename(bucket).rpartition("-")[0]
-    for entry in host.entries(bucket):
-        if is_temporary(entry):
+def _environment(folder: str, host: Host) -> Unproven | None:
+    if _PROJECT_ENVIRONMENT.fullmatch(os.path.basename(folder)):
+        return Unproven(folder, "a project's environment lives in it")
+    found = _unpacked.environment_changes(folder, host)
+    added = frozenset(name for name in found.added if not name.endswith(_OVERLAY))
+    return evolve(found, added=added).obstacle(folder)
+
+
+def _builds(top: str, host: Host) -> Unproven | None:
+    """What uv knows of one source package: its unpacked source, and the wheels built from it."""
+    sources: list[str] = []
+    wheels, finished = [], 0
+    for path, folder in host.folders(top).items():
+        if sources and any(path.startswith(f"{source}/") for source in sources):
             continue
-        if kind == "environments" and _PROJECT_ENVIRONMENT.fullmatch(entry.name):
-            return f"a project's environment lives in it: {entry.name}"
-        foreign = ""
-        if not re.fullmatch(_CHILDREN[kind], entry.name):
-            foreign = entry.path
-        elif kind == "archive":
-            foreign = _foreign_in_archive(entry, host, thorough)
-        elif kind == "environments" and entry.is_dir(follow_symlinks=False):
-            foreign = _foreign_in_environments(entry.path, host)
-        elif kind == "git":
-            clones = host.entries(entry.path)
-            if entry.name == "db" and (
-                lost := next(filter(None, (_lost_upstream(one.path, host) for one in clones)), "")
-            ):
-                return f"it may hold the last copy of the repository {lost}, which is gone"
-            foreign = next((one.path for one in clones if not re.fullmatch(_CLONE, one.name)), "")
-        elif kind in _ONLY_RECORDS and entry.is_dir(follow_symlinks=False):
-            foreign = _foreign_among_records(entry.path, host)
-        if foreign:
-            name = os.path.relpath(foreign, os.path.dirname(bucket))
-            return f"uv cache clean would also erase {name}, which uv did not put there"
-    return ""
+        if path != top and _UNPACKED_SOURCE.fullmatch(os.path.basename(path)):
+            sources.append(path)
+            continue
+        for name in set(folder.files).difference(folder.irregular):
+            if _is_built_wheel(path, name, host):
+                wheels.append(f"{path}/{name}")
+            elif not re.fullmatch(rf".*{_RECORD}|{TEMPORARY}", name):
+                return _stranger(top, f"{path}/{name}")
+            finished = max(finished, _unpacked.modified(f"{path}/{name}", host))
+    edits = (_unpacked.written_after(source, finished, host).obstacle(top) for source in sources)
+    return next(filter(None, map(compiled_here, wheels)), None) or next(filter(None, edits), None)
 
 
-def _foreign_in_archive(archive: os.DirEntry[str], host: Host, thorough: bool) -> str:
-    if not archive.is_dir(follow_symlinks=False):
-        return archive.path
-    if host.is_file(f"{archive.path}/{CONFIG}"):
-        return ""  # an environment that uv caches for `uvx`; its files are checked before removal
-    return added_to_unpacked(archive.path, host, thorough=thorough)
-
-
-def _foreign_in_environments(folder: str, host: Host) -> str:
-    """`folder` is a cached environment, whose files are checked before removal, or holds links to some."""
-    entries = [] if host.is_file(f"{folder}/{CONFIG}") else host.entries(folder)
-    return next(
-        (one.path for one in entries if not (re.fullmatch(_CLONE, one.name) or is_temporary(one))), ""
+def _is_built_wheel(folder: str, name: str, host: Host) -> bool:
+    """A wheel that uv built lies beside a link to its unpacked copy, or beside metadata that names it."""
+    package = os.fsencode(re.sub(r"[_.]+", "-", name.partition("-")[0].lower()))
+    return name.endswith(".whl") and bool(
+        host.stat(f"{folder}/{name.removesuffix('.whl')}")
+        or package in host.head(f"{folder}/metadata.msgpack", 256)
     )
 
 
-def _lost_upstream(clone: str, host: Host) -> str:
-    """The repository on this machine that `clone` was fetched from, if it is gone."""
+def _git(bucket: str, host: Host) -> Unproven | None:
+    """Clones and their checkouts. Nothing says which belong together, so they are one entry."""
+    return next(filter(None, _git_obstacles(bucket, host)), None)
+
+
+def _git_obstacles(bucket: str, host: Host) -> Iterator[Unproven | None]:
+    for part in host.entries(bucket):
+        if part.name not in ("db", "checkouts", "locks"):
+            yield _stranger(bucket, part.path)
+        for entry in host.entries(part.path):
+            if not re.fullmatch(rf"{_DIGEST}(\.lock)?", entry.name):
+                yield _stranger(bucket, entry.path)
+            elif part.name == "db":
+                yield from (
+                    _stranger(bucket, one.path) for one in host.entries(entry.path) if one.name != ".git"
+                )
+                yield _lost_upstream(entry.path, host)
+            for checkout in host.entries(entry.path) if part.name == "checkouts" else ():
+                if not re.fullmatch(r"[0-9a-f]+(\.ok)?", checkout.name):
+                    yield _stranger(bucket, checkout.path)
+                elif checkout.is_dir(follow_symlinks=False):
+                    yield _unpacked.own_commits(checkout.path, host)
+                    yield _checkout_changes(checkout.path, bucket, host).obstacle(bucket)
+
+
+def _checkout_changes(checkout: str, bucket: str, host: Host) -> Differences:
+    """uv builds inside the checkout, so what a build backend leaves there is no change."""
+    found = _unpacked.checkout_changes(checkout, 0, host)
+    added = frozenset(name for name in found.added if not _BUILD_OUTPUT.fullmatch(name))
+    built = max(_build_times(os.path.dirname(bucket), os.path.basename(checkout), host), default=0)
+    added |= _unpacked.later(checkout, found.added, built, host)
+    return evolve(found, added=added).renamed(lambda name: f"{checkout[len(bucket) + 1 :]}/{name}")
+
+
+def _build_times(root: str, commit: str, host: Host) -> Iterator[int]:
+    for bucket in host.entries(root):
+        for path, folder in host.folders(f"{bucket.path}/git").items():
+            if os.path.basename(path).startswith(commit):
+                yield folder.mtime
+
+
+def _lost_upstream(clone: str, host: Host) -> Unproven | None:
     # A failed fetch empties FETCH_HEAD, but leaves the reflogs.
-    logs = [entry.path for entry in host.walk(f"{clone}/.git/logs")]
-    for note in (f"{clone}/.git/FETCH_HEAD", *logs):
-        for url in re.findall(rb"\sfile://[^/\s]*(/\S*)", host.head(note, _MAX_GIT_NOTE))[:1]:
-            path = unquote(os.fsdecode(url))
-            if not (os.path.exists(path) or os.path.exists(f"{path}.git")):  # Git drops that suffix
-                return path
-    return ""
+    notes = (f"{clone}/.git/FETCH_HEAD", *(entry.path for entry in host.walk(f"{clone}/.git/logs")))
+    urls = (
+        url for note in notes for url in re.findall(rb"\s(file://\S+)", host.head(note, _MAX_GIT_NOTE))[:1]
+    )
+    return next(filter(None, (_unpacked.lost_repository(clone, os.fsdecode(url)) for url in urls)), None)
 
 
-def _foreign_among_records(folder: str, host: Host) -> str:
-    def enter(entry: os.DirEntry[str]) -> bool:
-        is_deep = entry.path.count("/", len(folder)) >= _SOURCE_DEPTH
-        return not (is_temporary(entry) or (is_deep and _UNPACKED_SOURCE.fullmatch(entry.name)))
-
-    for entry in host.walk(folder, enter):
-        if entry.is_file(follow_symlinks=False) and not (
-            entry.name.endswith(_RECORD_SUFFIXES) or is_temporary(entry) or _is_built_wheel(entry, host)
-        ):
-            return entry.path
-    return ""
-
-
-def _is_built_wheel(entry: os.DirEntry[str], host: Host) -> bool:
-    """A wheel that uv built lies beside its unpacked copy, or beside metadata that names it."""
-    if not entry.name.endswith(".whl"):
-        return False
-    name = canonical(entry.name.partition("-")[0])
-    metadata = host.head(f"{os.path.dirname(entry.path)}/metadata.msgpack", 256)
-    return host.stat(entry.path.removesuffix(".whl")) is not None or os.fsencode(name) in metadata
+CACHE = Store(
+    "",
+    "uv's cache",
+    (
+        Folders(r"archive-v\d+/[\w-]{16,64}", _archive),
+        Folders(rf"environments-v\d+/[^/]+-{_DIGEST}", _environment),
+        Folders(rf"(sdists|built-wheels)-v\d+/{_SOURCE}", _builds),
+        Folders(r"git-v\d+", _git),
+        Folders(rf"({BUCKET}/)?{TEMPORARY}", lambda folder, host: None),
+        Files(rf"(?P<entry>wheels-v\d+/{_ORIGIN}/[^/]+/[^/]+){_RECORD}"),
+        Files(rf"(?P<entry>wheels-v\d+/{_ORIGIN}/[^/]+/[^/]+)", links=True, starts=b"archive-v"),
+        Files(rf"(?P<entry>environments-v\d+/{_DIGEST}/{_DIGEST})(\.lock)?", links=True),
+        Files(rf"(simple|flat-index|interpreter|osv)-v\d+/.+{_RECORD}"),
+        Files(r"python-v\d+/([0-9a-f]+|none)-[^/]+\.(tar\.\w+|tgz|zip)"),
+        Files(rf"({BUCKET}/(.+/)?)?{TEMPORARY}"),
+    ),
+    own=rf"CACHEDIR\.TAG|\.gitignore|{BUCKET}/(\.git|\.gitignore|.*\.lock)|(binaries|files)-v\d+/[^/.]+(/.+)?",
+    locks=(Lock(".lock"),),
+    restore="uv downloads it again",
+    linkable=True,
+    owns_contents=True,
+)

@@ -2,10 +2,12 @@ import hashlib
 import io
 import json
 import os
+import shutil
 import tarfile
 
 import pytest
 
+from support.edits import EDITS
 from support.projects import bytecode, trashed
 from support.python_index import serving
 from support.tools import needs
@@ -60,12 +62,13 @@ def test_archives_go_and_environments_still_work(home, url):
     mine = home.write(f"{PKGS}/mine-1.0-0.tar.bz2")
     home.assert_verdict("env", "blocked", because="conda env remove")
     home.assert_verdict(mine, "manual-only", because="only copy")
-    home.assert_verdict(packed.with_name("alpha-1.0-0"), "manual-only", because="unpacked")
-    before = home.snapshot()
 
     home.clean()
 
-    assert before.keys() - home.snapshot().keys() == {str(packed.relative_to(home.path))}
+    assert not packed.exists()
+    assert not list(home.path.glob(f"{PKGS}/cache/*.json"))
+    assert (packed.parent / "alpha-1.0-0/bin/alpha").exists(), "an environment records it"
+    assert mine.exists()
     assert inside.exists()
     create(home, url, "second")
     assert home.run(home / "env/bin/alpha") == home.run(home / "second/bin/alpha") == "1\n"
@@ -113,9 +116,76 @@ def test_an_archive_from_a_local_channel_goes_only_while_the_channel_has_it(home
     home.assert_verdict(archive(home), "manual-only", because="no longer has it")
 
 
-def test_an_environment_of_symbolic_links_holds_the_cache_back(home, url):
+def unpacked(home, url):
+    """A package that no environment uses any more."""
+    create(home, url)
+    shutil.rmtree(home / "env")
+    return archive(home).with_name("alpha-1.0-0")
+
+
+def test_a_package_that_no_environment_uses_goes(home, url):
+    package = unpacked(home, url)
+    home.clean()
+    assert not package.exists()
+    create(home, url)
+    assert home.run(home / "env/bin/alpha") == "1\n"
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_a_changed_package_stays(home, url, edit):
+    package = unpacked(home, url)
+    EDITS[edit](package / "bin/alpha")
+    home.assert_verdict(package, "manual-only", because="file was")
+    home.clean()
+    assert package.exists()
+
+
+def test_a_symbolic_link_holds_back_only_its_package(home, url):
     create(home, url, "env", "--always-softlink")
-    home.assert_verdict(archive(home), "manual-only", because="points into this store")
+    packed = archive(home)
+    home.assert_verdict(packed.with_name("alpha-1.0-0"), "manual-only", because="env/bin/alpha points into")
+    home.clean()
+    assert not packed.exists()
+    assert home.run(home / "env/bin/alpha") == "1\n"
+
+
+@pytest.mark.parametrize("moved", ["the cache", "the package"])
+def test_a_package_keeps_its_bytecode_wherever_it_lies(home, url, moved):
+    package = unpacked(home, url)
+    (home / PKGS if moved == "the cache" else package).rename(home / "elsewhere")
+    package = next((home / "elsewhere").rglob("info")).parent
+    cache = bytecode(home, package / "lib/tool")
+    home.clean()
+    home.clean(cache)
+    assert cache.exists()
+    shutil.rmtree(package / "info")
+    home.assert_verdict(cache, "recommended")
+
+
+@pytest.mark.parametrize("file", [".conda/condarc", ".config/conda/condarc.d/a.yml", "miniforge3/.condarc"])
+def test_every_settings_file_is_read_and_its_variables_expanded(home, file):
+    home.write(file, "pkgs_dirs: [$HOME/$WHERE]")
+    home.environ["WHERE"] = "there"
+    home.write("there/urls.txt")
+    assert home.cleaner().roots("conda") == [home / "there"]
+
+
+def test_pixis_cache_goes_but_for_a_changed_package(home, url):
+    needs("pixi")
+    home.run("pixi", "init", "--channel", url, "p")
+    home.run("pixi", "add", "alpha", cwd="p")
+    package = home / ".cache/rattler/cache/pkgs/alpha-1.0-0"
+    mine = home.write(package / "bin/mine")
+    home.assert_verdict(package, "manual-only", because="added: bin/mine")
+    mine.unlink()
+
+    home.clean(".cache")
+
+    assert not package.exists()
+    assert not list(home.path.glob(".cache/rattler/cache/repodata/*.json"))
+    assert home.run(home / "p/.pixi/envs/default/bin/alpha") == "1\n"
+    shutil.rmtree(home / "p/.pixi/envs")
+    assert home.run("pixi", "run", "alpha", cwd="p") == "1\n"
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import pytest
 
 from support.projects import bytecode
 from support.python_index import index
+from support.tools import needs
 
 CACHE = ".cache/pip"
 
@@ -88,3 +89,43 @@ def test_a_second_wheel_keeps_its_folder(home):
     home.assert_verdict(mine, "manual-only", because=mine.name)
     home.clean()
     assert mine.exists()
+
+
+def test_a_wheel_that_was_compiled_here_stays(home):
+    pip(home, "install", "--target", "lib", "--no-compile", "built")
+    (built,) = (home / CACHE).rglob("built-*.whl")
+    home.assert_verdict(built, "recommended")
+    native = built.rename(built.with_name("built-1.0-cp311-cp311-linux_x86_64.whl"))
+    home.assert_verdict(native, "manual-only", because="compiled here")
+
+
+def test_pipenvs_cache_goes(home):
+    needs("pipenv")
+    source = f'[[source]]\nname = "own"\nurl = "{home.environ["PIP_INDEX_URL"]}"\nverify_ssl = false\n'
+    home.write("p/Pipfile", f'{source}[packages]\nalpha = "*"\n')
+    home.run("pipenv", "lock", cwd="p")
+    assert responses(home / ".cache/pipenv")
+    home.clean(".cache/pipenv")
+    assert not responses(home / ".cache/pipenv")
+
+
+def test_pip_tools_cache_goes(home):
+    needs("pip-compile")
+    home.write("requirements.in", "alpha\n")
+    home.run("pip-compile", "--quiet", "--strip-extras")
+    assert responses(home / ".cache/pip-tools")
+    home.clean(".cache/pip-tools")
+    assert not responses(home / ".cache/pip-tools")
+
+
+def test_pdms_cache_goes_but_for_the_wheels_that_it_built(home):
+    needs("pdm")
+    project = '[project]\nname = "p"\nversion = "1"\nrequires-python = ">=3.11"\ndependencies = ["built"]\n'
+    home.write("p/pyproject.toml", f"{project}[tool.pdm]\ndistribution = false\n")
+    home.environ |= {"PDM_PYPI_URL": home.environ["PIP_INDEX_URL"], "PDM_CHECK_UPDATE": "0"}
+    home.run("pdm", "install", cwd="p")
+    (wheel,) = (home / ".cache/pdm").rglob("*.whl")
+    home.assert_verdict(wheel, "manual-only", because="unknown origin")
+    home.clean(".cache/pdm")
+    assert files(home / ".cache/pdm") == {wheel}
+    home.run("pdm", "add", "--no-sync", "alpha", cwd="p")

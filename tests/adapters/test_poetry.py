@@ -1,3 +1,5 @@
+import pytest
+
 from support.python_index import index, poetry, poetry_project
 
 
@@ -19,3 +21,20 @@ def test_the_cache_goes_and_poetrys_own_environment_stays(home):
         assert home.run(environment / "bin/app") == "1\n"
         poetry(home, "install", "--with", "docs")
         assert home.run(environment / "bin/beta") == "1\n"
+
+
+@pytest.mark.parametrize(
+    ("tag", "beside", "because"),
+    [
+        ("py3-none-any", ".created_from_git_dependency", "Git repository"),
+        ("cp311-cp311-manylinux_2_36_x86_64", "lib-1.tar.gz", "compiled here"),
+    ],
+)
+def test_a_wheel_that_may_be_the_last_build_stays(home, tag, beside, because):
+    wheel = home.write(f".cache/pypoetry/artifacts/aa/bb/cc/{'d' * 58}/lib-1-{tag}.whl")
+    home.assert_verdict(wheel, "recommended")
+    sign = home.write(wheel.with_name(beside))
+    download = home.write(f".cache/pypoetry/artifacts/aa/bb/cc/{'e' * 58}/other-1-{tag}.whl")
+    home.assert_verdict(wheel, "manual-only", because=because)
+    home.clean()
+    assert [path.exists() for path in (wheel, sign, download)] == [True, True, False]

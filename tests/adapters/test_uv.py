@@ -1,9 +1,11 @@
 import fcntl
 import os
 import shutil
+from datetime import timedelta
 
 import pytest
 
+from support.edits import EDITS
 from support.python_index import SITE, index, project, uv, uv_project
 
 CACHE = ".cache/uv"
@@ -24,11 +26,16 @@ def archives(root):
     return list(root.glob("archive-*/*"))
 
 
-def assert_kept(home, because):
-    home.assert_verdict(CACHE, "manual-only", because=because)
-    before = {name: state for name, state in home.snapshot().items() if name.startswith(CACHE)}
-    home.clean()
+def assert_kept(home, path, because):
+    """`path` stays as it is, and the rest of the cache goes."""
+    finding = home.explain(path)
+    assert finding.verdict != "recommended"
+    assert any(because in evidence.detail for evidence in finding.evidence), finding.evidence
+    name = str(finding.path.relative_to(home.path))
+    before = {path: state for path, state in home.snapshot().items() if path.startswith(name)}
+    home.clean(CACHE)
     assert before.items() <= home.snapshot().items()
+    assert not list(home.path.glob(f"{CACHE}/interpreter-*/*"))
 
 
 def test_the_cache_goes_and_what_was_installed_from_it_still_works(home):
@@ -54,39 +61,109 @@ def test_the_cache_goes_and_what_was_installed_from_it_still_works(home):
 
 
 @pytest.mark.parametrize(
-    "place",
-    ["", "archive-*", "archive-*/*", "archive-*/*/alpha", "wheels-*", "wheels-*/*/*", "sdists-*/*/*/built"],
+    ("place", "file", "because"),
+    [
+        ("archive-*", "notes.txt", "does not belong"),
+        ("archive-*/*/alpha", "notes.txt", "added: alpha/notes.txt"),
+        ("wheels-*/*/*/alpha", "notes.txt", "does not belong"),
+        ("wheels-*/index", "mine-1.0-py3-none-any.whl", "does not belong"),
+        ("sdists-*/*/*/built/1.0/*/", "mine-1.0-py3-none-any.whl", "uv did not put there"),
+        ("sdists-*/*/*/built/1.0/*/src", "backend.py", "edited: backend.py"),
+        ("sdists-*", "pypi/src/notes.txt", "uv did not put there"),
+        ("", "python-v0/notes.txt", "does not belong"),
+        ("", "binaries-v0/notes.txt", "does not belong"),
+    ],
 )
-def test_a_strangers_file_holds_it_back(home, place):
+def test_a_strangers_file_stays_and_the_rest_goes(home, place, file, because):
     fill(home, *["built"] * ("built" in place))
-    folder = next(home.path.glob(f"{CACHE}/{place}"))
-    home.write(folder / "notes.txt")
-    assert_kept(home, "notes.txt, which uv did not put there")
+    assert_kept(home, home.write(next(home.path.glob(f"{CACHE}/{place}")) / file), because)
+    uv(home, "pip", "install", "--python", "env", "--reinstall", "alpha", cwd=".")
 
 
-def test_a_repository_of_the_users_among_uvs_checkouts_holds_it_back(home):
+def test_files_beside_uvs_folders_stay(home):
+    fill(home)
+    mine = [home.write(f"{CACHE}/{name}") for name in ("notes.txt", ".tmpbackup/notes.txt")]
+    home.clean(CACHE)
+    assert all(file.exists() for file in mine)
+    assert not archives(home / CACHE)
+
+
+@pytest.mark.parametrize("edit", EDITS)
+@pytest.mark.parametrize("mode", ["copy", "hardlink"])
+def test_a_changed_package_stays_with_what_leads_to_it(home, edit, mode):
+    fill(home, "beta", "--link-mode", mode)
+    (file,) = home.path.glob(f"{CACHE}/archive-*/*/alpha/__init__.py")
+    EDITS[edit](file)
+    home.clean(CACHE)
+    assert archives(home / CACHE) == [file.parent.parent]
+    assert [path.name for path in home.path.glob(f"{CACHE}/wheels-*/*/*/*")] == ["alpha"]
+
+
+def test_an_age_filter_takes_the_old_packages(home):
+    fill(home)
+    for path in (home / CACHE).rglob("*"):
+        os.utime(path, (1e9, 1e9), follow_symlinks=False)
+    uv(home, "pip", "install", "--python", "env", "beta", cwd=".")
+    cleaner, age = home.cleaner(), timedelta(days=30)
+    report = cleaner.scan(home / CACHE, older_than=age)
+    cleaner.apply(cleaner.plan(report, report.select(older_than=age)))
+    assert [path.parent.name for path in home.path.glob(f"{CACHE}/archive-*/*/*/__init__.py")] == ["beta"]
+    uv(home, "pip", "install", "--python", "env", "--reinstall", "alpha", "beta", cwd=".")
+
+
+def test_a_wheel_that_was_compiled_here_stays(home):
+    fill(home, "built")
+    (wheel,) = home.path.glob(f"{CACHE}/sdists-*/**/built-*.whl")
+    wheel = wheel.rename(wheel.with_name("built-1.0-cp311-cp311-linux_x86_64.whl"))
+    assert_kept(home, wheel, "compiled here")
+    assert [(archive / "built.py").exists() for archive in archives(home / CACHE)] == [True]
+
+
+def checkout(home):
+    project(home, "lib", [])
+    home.commit("lib")
+    fill(home, f"git+file://{home / 'lib'}")
+    return next(home.path.glob(f"{CACHE}/git-*/checkouts/*/*/"))
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_a_changed_checkout_stays(home, edit):
+    folder = checkout(home)
+    EDITS[edit](folder / "backend.py")
+    assert_kept(home, folder, "file was")
+
+
+def test_a_commit_in_a_checkout_stays(home):
+    home.commit(folder := checkout(home))
+    assert_kept(home, folder, "commits that were made here")
+
+
+def test_a_repository_of_the_users_among_uvs_checkouts_stays(home):
     fill(home)
     home.commit(f"{CACHE}/git-v2/checkouts/mine")
-    assert_kept(home, "checkouts/mine")
+    assert_kept(home, f"{CACHE}/git-v2", "checkouts/mine")
 
 
-def test_an_environment_that_links_into_it_holds_it_back(home):
+def test_a_link_holds_back_only_the_package_that_it_leads_to(home):
     fill(home, "--link-mode", "symlink")
-    assert_kept(home, "points into")
-    home.clean(CACHE)
+    (linked,) = archives(home / CACHE)
+    uv(home, "pip", "install", "--python", "env", "beta", cwd=".")
+    assert_kept(home, linked, "points into")
+    assert archives(home / CACHE) == [linked]
     assert home.run(home / "env/bin/alpha") == "1\n"
 
 
-def test_a_projects_environment_that_lives_in_it_holds_it_back(home):
+def test_a_projects_environment_that_lives_in_it_stays(home):
     link = uv_project(home, UV_PREVIEW_FEATURES="centralized-project-envs")
+    environment = link.resolve()
     link.unlink()
-    assert_kept(home, "a project's environment lives in it")
+    assert_kept(home, environment, "a project's environment lives in it")
 
 
-def test_an_environment_made_by_hand_in_it_holds_it_back(home):
+def test_an_environment_made_by_hand_in_it_stays(home):
     fill(home)
     uv(home, "venv", f"{CACHE}/environments-v2/mine", cwd=".")
-    assert_kept(home, "environments-v2/mine")
+    assert_kept(home, f"{CACHE}/environments-v2/mine", "uv controls")
 
 
 def test_the_users_setting_is_followed_and_a_projects_is_not(home):
@@ -107,12 +184,7 @@ def test_a_cache_behind_a_link_is_usable_afterwards(home):
     (home / ".cache").mkdir()
     (home / CACHE).symlink_to(home / "disk/uv")
     fill(home)
-    script = f'#!/bin/sh\n[ "$1" = --version ] && echo uv 0.9.9 || exec {shutil.which("uv")} "$@"\n'
-    old = home.write("bin/uv", script)
-    old.chmod(0o755)
-    home.environ["PATH"] = f"{old.parent}:{home.environ['PATH']}"
-    home.assert_verdict("disk/uv", "manual-only", because="break the link")
-    old.unlink()
+    assert not home.assert_verdict("disk/uv", "recommended").hazards
 
     home.clean()
 
@@ -136,9 +208,7 @@ def test_it_stays_while_uv_holds_its_lock(home):
     [(None, "uv is not on PATH"), ("exec {sleep} 100", "no answer"), ("exit 2", "does not accept it")],
 )
 def test_a_missing_or_broken_uv_costs_only_the_cache(home, monkeypatch, script, because):
-    monkeypatch.setattr(
-        "cleanfw_adapters.python.uv.cache._QUERY_TIMEOUT", 0.5 if because == "no answer" else 30
-    )
+    monkeypatch.setattr("cleanfw_adapters.python.uv._QUERY_TIMEOUT", 0.5 if because == "no answer" else 30)
     venv = uv_project(home)
     (home / "bin").mkdir()
     (home / "bin/git").symlink_to(shutil.which("git"))
@@ -146,41 +216,19 @@ def test_a_missing_or_broken_uv_costs_only_the_cache(home, monkeypatch, script, 
         home.write("bin/uv", "#!/bin/sh\n" + script.format(sleep=shutil.which("sleep"))).chmod(0o755)
     home.environ["PATH"] = os.fspath(home / "bin")
 
-    home.assert_verdict(CACHE, "manual-only", because=because)
+    ownership = home.explain(CACHE).ownership
+    home.assert_verdict(CACHE, "blocked", because=because)
     home.clean()
 
+    assert ownership == ("incomplete" if script else "unavailable")
     assert archives(home / CACHE)
     assert not venv.exists()
-
-
-def assert_skipped(home, file):
-    (outcome,) = [one for one in home.clean().outcomes if one.path == home / CACHE]
-    assert outcome.status == "skipped"
-    assert file.name in outcome.reason
-    assert file.exists()
 
 
 def run_script(home, **env):
     home.write("s.py", '# /// script\n# dependencies = ["alpha"]\n# ///\nimport alpha\n')
     uv(home, "run", "s.py", cwd=".", **env)
     return next(home.path.glob(f"{CACHE}/environments-*/s-*/"))
-
-
-@pytest.mark.parametrize(
-    ("place", "file"),
-    [
-        ("", "python-v0/notes.txt"),
-        ("", "binaries-v0/notes.txt"),
-        ("", ".tmpbackup/notes.txt"),
-        ("wheels-*/index", "mine-1.0-py3-none-any.whl"),
-        ("sdists-*/*/*/built/1.0/*/", "mine-1.0-py3-none-any.whl"),
-        ("sdists-*", "pypi/src/notes.txt"),
-    ],
-)
-def test_a_file_under_a_name_like_uvs_holds_it_back(home, place, file):
-    fill(home, *["built"] * ("built" in place))
-    home.write(next(home.path.glob(f"{CACHE}/{place}")) / file)
-    assert_kept(home, "which uv did not put there")
 
 
 def test_what_an_interrupted_or_older_uv_left_goes(home):
@@ -192,30 +240,16 @@ def test_what_an_interrupted_or_older_uv_left_goes(home):
 
 
 @pytest.mark.parametrize("file", ["notes.txt", f"{SITE}/alpha/notes.txt", f"{SITE}/alpha/__init__.py"])
-def test_a_file_written_in_a_scripts_environment_holds_it_back(home, file):
-    # An edit has two links here, and both are in the cache.
-    assert_skipped(home, home.write(run_script(home, UV_LINK_MODE="hardlink") / file, "mine"))
+def test_a_file_written_in_a_scripts_environment_stays(home, file):
+    assert_kept(home, home.write(run_script(home, UV_LINK_MODE="hardlink") / file, "mine"), file)
 
 
-def test_an_edited_package_holds_it_back_unless_the_edit_lives_on(home):
-    fill(home, "--link-mode", "hardlink")
-    (cached,) = home.path.glob(f"{CACHE}/archive-*/*/alpha/__init__.py")
-    cached.write_text("n = 'mine'\n")
-    shutil.rmtree(home / "env")
-    assert_skipped(home, cached)
-
-    fill(home, "--link-mode", "hardlink")
-    home.clean()
-    assert not cached.exists()
-    assert (home / "env" / SITE / "alpha/__init__.py").read_text() == "n = 'mine'\n"
-
-
-def test_the_last_copy_of_a_local_repository_holds_it_back(home):
+def test_the_last_copy_of_a_local_repository_stays(home):
     project(home, "my libs.git/lib", [])
     home.commit("my libs.git/lib")
     fill(home, f"git+{(home / 'my libs.git/lib').as_uri()}")
     home.assert_verdict(CACHE, "recommended")
     shutil.rmtree(home / "my libs.git")
-    assert_kept(home, "last copy of the repository")
+    assert_kept(home, next(home.path.glob(f"{CACHE}/git-*")), "last copy of the repository")
     next(home.path.glob(f"{CACHE}/git-*/db/*/.git/FETCH_HEAD")).write_text("")  # as a failed fetch does
-    assert_kept(home, "last copy of the repository")
+    assert_kept(home, next(home.path.glob(f"{CACHE}/git-*")), "last copy of the repository")

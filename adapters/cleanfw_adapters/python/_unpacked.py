@@ -25,7 +25,7 @@ def modified(path: str, host: Host) -> int:
 
 
 def later(top: str, names: Iterable[str], moment: int, host: Host) -> frozenset[str]:
-    """Those of `names` that were written after `moment`. Running a package writes bytecode, which is no change."""
+    """Those of `names` that were written after `moment`. Bytecode is no change."""
     statuses = ((name, host.stat(f"{top}/{name}")) for name in names if not _COMPILED.fullmatch(name))
     return frozenset(name for name, status in statuses if status is None or written(status) > moment)
 
@@ -55,7 +55,7 @@ def wheel_changes(top: str, record: str, host: Host) -> Differences:
 
 
 def environment_changes(top: str, host: Host) -> Differences:
-    """How an environment differs from its packages' records. What made it was done before the first of them."""
+    """How an environment differs from its packages' records. All else in it precedes the first."""
     infos = (path for path in host.folders(top) if re.search(r"/site-packages/[^/]+\.dist-info$", path))
     times = {f"{info}/RECORD": modified(f"{info}/RECORD", host) for info in infos}
     manifest = {
@@ -71,7 +71,7 @@ def environment_changes(top: str, host: Host) -> Differences:
 
 def checkout_changes(top: str, built: int, host: Host) -> Differences:
     """How a Git checkout differs from its commit, less the files that a build added by the time `built`."""
-    found = compare_checkout(top, host, installed=0)
+    found = compare_checkout(top, host, installed=modified(f"{top}/.git/logs/HEAD", host))
     return evolve(found, added=later(top, found.added, built, host))
 
 

@@ -25,7 +25,7 @@ def is_unpacked(folder: str, host: Host) -> bool:
 
 
 def changes(folder: str, unpacked: int, host: Host) -> Differences:
-    """How a package differs from its `info/paths.json`. Only the time `unpacked` vouches for `info` itself."""
+    """How a package differs from its `info/paths.json`. Only the time `unpacked` vouches for `info`."""
     found = compare(folder, lambda: _manifest(folder, host), host, installed=unpacked, share=SHARE)
     notes = {name for name in found.added if name.startswith("info/")}
     added = later(folder, found.added - notes, 0, host) | later(folder, notes - {_INDEX}, unpacked, host)

@@ -15,7 +15,7 @@ from cleanfw import (
     Recovery,
     Unproven,
 )
-from cleanfw_adapters.js.npm.settings import cache_folders
+from cleanfw_adapters.js.settings import NPM_CACHES
 
 
 def cleanfw_adapter() -> Adapter:
@@ -23,11 +23,12 @@ def cleanfw_adapter() -> Adapter:
         api_version=1,
         summary="npm's download cache, npx installations and logs",
         proofs=(Proof.CACHE_FORMAT,),
+        variables=NPM_CACHES.variables,
     )
 
 
 def cleanfw_roots(host: Host) -> list[Path]:
-    return cache_folders(host)
+    return NPM_CACHES(host)
 
 
 def cleanfw_inspect(root: Path, host: Host) -> Iterator[Fact]:

@@ -3,15 +3,18 @@
 import hashlib
 import json
 import os
+import re
 from collections.abc import Iterator
 from typing import Any
 
-from cleanfw import Fact, Host, IncompleteError
-from cleanfw_adapters.js.npm.formats import digests, is_download, is_from_registry, table, text
-from cleanfw_adapters.js.npm.shards import cache_claim, has_digest, offer, sift, withhold
+from cleanfw import Category, Claim, Fact, Host, IncompleteError, Recovery, Unproven
+from cleanfw_adapters.js.caches import ONLY_COPY, Sorting, cache_claim
+from cleanfw_adapters.js.formats import digests, has_digest, is_download, is_from_registry, table, text
 
-_NAME_LENGTHS = {"sha1": 36, "sha256": 60, "sha384": 92, "sha512": 124}
+_BUCKET = re.compile(r"index-v5/[0-9a-f]{2}/[0-9a-f]{2}/[0-9a-f]{60}")
+_CONTENT = re.compile(r"content-v2/sha(?:1|256|384|512)/[0-9a-f]{2}/[0-9a-f]{2}/[0-9a-f]{36,124}")
 _REQUEST = "make-fetch-happen:request-cache:"
+_FIRST_REQUEST = re.compile(rf'\n[0-9a-f]{{40}}\t\{{"key":"{_REQUEST}([^"]*)"')
 _TARBALL = "pacote:tarball:"
 _DERIVED = (
     "security-advisory:",
@@ -26,53 +29,74 @@ def content_path(cacache: str, algorithm: str, digest: str) -> str:
     return f"{cacache}/content-v2/{algorithm}/{digest[:2]}/{digest[2:4]}/{digest[4:]}"
 
 
+def downloaded(cacache: str, address: str, host: Host) -> tuple[str, str]:
+    """The index file for an address, and the integrity of what last came from there, if anything did."""
+    name = hashlib.sha256(f"{_REQUEST}{address}".encode(errors="replace")).hexdigest()
+    bucket = f"{cacache}/index-v5/{name[:2]}/{name[2:4]}/{name[4:]}"
+    records = _records(bucket, host)
+    return bucket, text(records[-1].get("integrity")) if records else ""
+
+
 def inspect(cacache: str, host: Host) -> Iterator[Fact]:
-    buckets: list[str] = []
-    content: list[str] = []
-    foreign: list[str] = []
-    for entry in host.entries(cacache):
-        is_folder = entry.is_dir(follow_symlinks=False)
-        if is_folder and entry.name == "index-v5":
-            buckets, others = sift(host, entry.path, 2, "[0-9a-f]{60}")
-        elif is_folder and entry.name == "content-v2":
-            content, others = _content(entry.path, host)
-        elif entry.name == "_lastverified" and host.head(entry.path, 32).isdigit():
-            others = []
-        else:
-            others = (
-                [] if is_folder and entry.name == "tmp" and not host.entries(entry.path) else [entry.path]
-            )
-        foreign += others
-
-    only_copies: set[str] = set()
-    for bucket in buckets:
-        records = _records(bucket, host)
-        if not records:
-            foreign.append(bucket)
-        elif not all(_can_be_fetched(record["key"]) for record in records):
-            hashes = (pair for record in records for pair in digests(record.get("integrity")))
-            only_copies.update([bucket], (content_path(cacache, *pair) for pair in hashes))
+    sorting = Sorting(cache_claim(cacache, "is npm's download cache", "npm"), host)
+    buckets, content, start = [], set(), len(cacache) + 1
+    for top, folder in host.folders(cacache).items():
+        for name in folder.files:
+            path = f"{top}/{name}"
+            if name in folder.irregular:
+                sorting.foreign.append(path)
+            elif _BUCKET.fullmatch(path, start):
+                buckets.append(path)
+            elif _CONTENT.fullmatch(path, start):
+                content.add(path)
+            elif path[start:] == "_lastverified" and host.head(path, 32).isdigit():
+                sorting.entries.append([path])
+            elif not path.startswith("tmp/", start):
+                sorting.foreign.append(path)
+    for entry in host.entries(f"{cacache}/tmp") if host.is_dir(f"{cacache}/tmp") else ():
+        sorting.claimed.append(entry.path)
+        detail = "was left in npm's temporary folder"
+        yield Claim(
+            entry.path, detail, category=Category.TEMPORARY, identity=entry.name, recovery=Recovery.NONE
+        )
     if host.removing(cacache):
-        foreign += [path for path in content if not _is_intact(path, host)]
-
-    claim = cache_claim(cacache, "is npm's download cache", "npm")
-    spare = only_copies.union(foreign)
-    if not spare.issuperset([*buckets, *content]):
-        yield from offer(claim, "holds downloads that npm names by their hashes", spare, serves_trees=True)
-    elif only_copies:
-        yield from withhold(claim)
+        damaged = {path for path in content if not _is_intact(path, host)}
+        sorting.foreign += damaged
+        content -= damaged
+    _pair(buckets, content, sorting)
+    yield from sorting.facts("holds downloads that npm names by their hashes", serves_trees=True)
 
 
-def _content(folder: str, host: Host) -> tuple[list[str], list[str]]:
-    content, foreign = [], []
-    for entry in host.entries(folder):
-        if entry.name in _NAME_LENGTHS and entry.is_dir(follow_symlinks=False):
-            files, others = sift(host, entry.path, 2, f"[0-9a-f]{{{_NAME_LENGTHS[entry.name]}}}")
-            content += files
-            foreign += others
+def _pair(buckets: list[str], content: set[str], sorting: Sorting) -> None:
+    """Put each index file with the content that it names."""
+    host, cacache = sorting.host, sorting.claim.path
+    is_thorough = host.removing(cacache) or host.cutoff is not None
+    needed, only_copies, named = set(host.needed(cacache)), set(), set()
+    for bucket in buckets:
+        if not is_thorough and _starts_as_download(bucket, host):
+            sorting.entries.append([bucket])
+            continue
+        records = _records(bucket, host)
+        hashes = (pair for record in records for pair in digests(record.get("integrity")))
+        files = content.intersection(content_path(cacache, *pair) for pair in hashes)
+        named |= files
+        if not records:
+            sorting.foreign.append(bucket)
+        elif files and not all(_can_be_fetched(record["key"]) for record in records):
+            sorting.own.add(bucket)
+            only_copies |= files
         else:
-            foreign.append(entry.path)
-    return content, foreign
+            sorting.entries.append([bucket, *files])
+            if bucket in needed:
+                sorting.own.update([bucket], files)
+    sorting.own |= needed & content
+    sorting.entries += [[path] for path in content - named]
+    sorting.obstacles += [Unproven(path, ONLY_COPY) for path in sorted(only_copies)]
+
+
+def _starts_as_download(bucket: str, host: Host) -> bool:
+    match = _FIRST_REQUEST.match(host.head(bucket, 512).decode("latin-1"))
+    return match is not None and is_download(match[1])
 
 
 def _records(bucket: str, host: Host) -> list[dict[str, Any]]:
@@ -104,4 +128,4 @@ def _can_be_fetched(key: str) -> bool:
 
 def _is_intact(path: str, host: Host) -> bool:
     _, algorithm, *digest = path.rsplit("/", 4)
-    return has_digest(host, path, algorithm, "".join(digest))
+    return has_digest(path, algorithm, "".join(digest), host)

@@ -1,5 +1,6 @@
 """A store's index: the hash of each file in each package. Editing a linked file does not change it."""
 
+import hashlib
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -7,13 +8,15 @@ from functools import cached_property
 from typing import Any
 
 from cleanfw import Host, IncompleteError
-from cleanfw_adapters.js.npm.formats import Contents, Member, digests, table, text
-from cleanfw_adapters.js.npm.shards import sift
+from cleanfw.kit import Manifest, Original
+from cleanfw_adapters.js.formats import Contents, digests, table, text
 from cleanfw_adapters.js.pnpm import records
 
 VERSIONS = ("v3", "v10", "v11")
 DATABASE_FILES = ("index.db", "index.db-wal", "index.db-shm")
-INDEX_NAME = r"[0-9a-f]{62}-.+\.json"
+LISTING = re.compile(
+    r"index/[0-9a-f]{2}/[0-9a-f]{62}-[^/]+\.json|files/[0-9a-f]{2}/[0-9a-f]{126}-index\.json"
+)
 _UNSAFE = re.compile(r'[\\/:*?"<>|]')
 
 
@@ -44,29 +47,46 @@ class Index:
     def id_of(self, key: str) -> str:
         return key.partition("\t")[2] if self._is_database else os.path.basename(key)[63 : -len(".json")]
 
-    def files_holding(self, keys: list[str]) -> list[str]:
-        if self._is_database:
-            return [f"{self.store}/{name}" for name in DATABASE_FILES] if keys else []
-        return keys
+    def address(self, key: str) -> str:
+        """The path by which a tree says that it needs this package. A row gets one that no file has."""
+        if not self._is_database:
+            return key
+        return f"{self.store}/index.db#{hashlib.sha256(key.encode(errors='replace')).hexdigest()}"
 
-    def content_paths(self, contents: Contents) -> Iterator[str]:
-        built = (digest for _, digest in contents.built or ())
-        for digest in (*(member.sha512 for member in contents.files.values()), *built):
+    def content_paths(self, *manifests: Manifest) -> Iterator[str]:
+        for digest in (original.digest for manifest in manifests for original in manifest.values()):
             path = f"{self.store}/files/{digest[:2]}/{digest[2:]}"
             yield from (path, path + "-exec")
 
     def contents(self, key: str) -> Contents:
+        files, builds = self.listing(key)
+        # Store 3 lists all of a built package's files, and later ones what the build changed.
+        changes = [build for build in builds if "package.json" not in build]
+        return Contents(files, tuple(changes) if changes else None)
+
+    def listing(self, key: str) -> tuple[Manifest, list[Manifest]]:
+        """A package's own files, and those of each build of it."""
+        record = self._record(key)
+        if not table(record.get("files")):
+            raise IncompleteError("the store's index lists no files for it")
+        effects = map(table, table(record.get("sideEffects")).values())
+        builds = [_members(one if "package.json" in one else one.get("added")) for one in effects]
+        return _members(record["files"]), builds
+
+    def _record(self, key: str) -> dict[str, Any]:
         if not self._is_database:
-            return _contents(self._host.read_json(key))
+            return self._host.read_json(key)
         rows = self._query("SELECT data FROM package_index WHERE key = ?", key)
         if not rows or not isinstance(rows[0], bytes):
             raise IncompleteError("the store's index no longer lists it")
-        return _contents(table(records.decode(rows[0])))
+        return table(records.decode(rows[0]))
 
     @cached_property
     def keys(self) -> frozenset[str]:
         if not self._is_database:
-            return frozenset(sift(self._host, f"{self.store}/index", 1, INDEX_NAME)[0])
+            folders = self._host.folders(f"{self.store}/{'files' if self.version == 'v3' else 'index'}")
+            paths = (f"{top}/{name}" for top, folder in folders.items() for name in folder.files)
+            return frozenset(path for path in paths if LISTING.fullmatch(path, len(self.store) + 1))
         if not self._host.is_file(f"{self.store}/index.db"):
             return frozenset()
         return frozenset(map(text, self._query("SELECT key FROM package_index")))
@@ -82,20 +102,7 @@ class Index:
         return Database(f"{self.store}/index.db", self._host).column
 
 
-def _contents(record: dict[str, Any]) -> Contents:
-    if not table(record.get("files")):
-        raise IncompleteError("the store's index lists no files for it")
-    # Store 3 lists a built package's files directly, and later ones what the build changed.
-    builds = [table(one).get("added") for one in table(record.get("sideEffects")).values() if _is_change(one)]
-    built = frozenset((name, member.sha512) for added in builds for name, member in _members(added).items())
-    return Contents(_members(record["files"]), record.get("requiresBuild") is True, built if builds else None)
-
-
-def _is_change(effect: object) -> bool:
-    return "package.json" not in table(effect)
-
-
-def _members(files: object) -> dict[str, Member]:
+def _members(files: object) -> Manifest:
     members = {}
     for name, value in table(files).items():
         details = table(value)
@@ -103,5 +110,7 @@ def _members(files: object) -> dict[str, Member]:
         if not text(name) or len(digest) != 128 or not (digest.isascii() and digest.isalnum()):
             raise IncompleteError("the store's index has a file without a hash")
         mode = details.get("mode")
-        members[os.path.normpath(name)] = Member(digest, isinstance(mode, int) and bool(mode & 0o111))
+        members[os.path.normpath(name)] = Original(
+            digest, "sha512", None, isinstance(mode, int) and bool(mode & 0o111)
+        )
     return members

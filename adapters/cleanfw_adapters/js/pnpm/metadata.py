@@ -1,12 +1,11 @@
 """pnpm's cache folder: what registries said about packages, and the installations of `pnpm dlx`."""
 
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from cleanfw import Category, Claim, Fact, Host, IncompleteError, Namespace, Recovery, Unproven
-from cleanfw_adapters.js.npm.shards import cache_claim, offer, withhold
+from cleanfw import Category, Claim, Content, Fact, Host, IncompleteError, Namespace, Recovery, Unproven
+from cleanfw.kit import Files, Store
 
 _METADATA_FOLDER = re.compile(r"metadata(-full|-ff|-full-filtered)?(-v[\d.]+)?")
 _DOCUMENT = re.compile(rb'pnpm-meta-v\d+ |\{.*"(dist-tags|distTags|versions)":\s*\{', re.DOTALL)
@@ -30,22 +29,15 @@ def inspect(root: Path, host: Host) -> Iterator[Fact]:
 
 
 def _metadata(folder: str, host: Host) -> Iterator[Fact]:
-    claim = cache_claim(folder, "is pnpm's cache of registry metadata", "pnpm")
-    try:
-        files = [entry for entry in host.walk(folder) if not entry.is_dir(follow_symlinks=False)]
-    except IncompleteError as error:
-        yield from withhold(claim, str(error))
-        return
-    spare = [entry.path for entry in files if not _is_document(entry, folder, host)]
-    if len(spare) < len(files):
-        yield Namespace(folder, "pnpm's metadata cache")
-        yield from offer(claim, "holds copies of what registries list for each package", spare)
+    documents = Files(r"[^/]+/.+\.jsonl?", check=_check_document)
+    if facts := list(Store("", "pnpm's cache of registry metadata", documents).inspect(folder, host)):
+        yield from (Namespace(folder, "pnpm's metadata cache"), *facts)
 
 
-def _is_document(entry: os.DirEntry[str], folder: str, host: Host) -> bool:
-    is_below_registry = "/" in entry.path[len(folder) + 1 :]
-    is_named = is_below_registry and entry.name.endswith((".json", ".jsonl"))
-    return is_named and _DOCUMENT.match(host.head(entry.path, _HEAD)) is not None
+def _check_document(path: str, host: Host) -> Unproven | None:
+    if _DOCUMENT.match(host.head(path, _HEAD)):
+        return None
+    return Unproven(path, "is not a registry's document about a package", content=Content.CHANGED)
 
 
 def _dlx_installations(folder: str, host: Host) -> Iterator[Fact]:

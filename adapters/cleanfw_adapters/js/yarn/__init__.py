@@ -1,63 +1,71 @@
-"""Yarn 1's cache holds copies. Later versions run code straight from theirs, so that one is protected."""
+"""Yarn's caches. A Plug'n'Play project runs its code straight from one, and so keeps it."""
 
+import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from cleanfw import Adapter, Fact, Host, Keep, Namespace, Proof
-from cleanfw_adapters.js.npm.settings import in_environment, in_files
+from cleanfw import Adapter, Fact, Host, IncompleteError, Keep, Namespace, Proof
+from cleanfw.kit import every
+from cleanfw_adapters.js.places import YARN_1_CACHES, YARN_CACHES, YARN_FOLDERS
 
-_LIVE_CODE = "projects load their code straight from Yarn's cache"
+_ROOTS = every(YARN_1_CACHES, YARN_FOLDERS, YARN_CACHES)
+_LOADERS = (".pnp.js", ".pnp.cjs", ".pnp.data.json")
+# A package's location, relative to the project: in a zip file, or in an entry of Yarn 1's cache.
+_LOCATION = r'"([^"\n]{0,4096}?)/(?:[^"/\n]+\.zip|npm-[^"/\n]+)/node_modules/'
+_VIRTUAL = r"^(.*)/(?:__virtual__|\$\$virtual)/[^/]+/(\d{1,3})(?=/|$)"
 
 
 def cleanfw_adapter() -> Adapter:
     return Adapter(
         api_version=1,
-        summary="Yarn 1's cache; protects the caches that Plug'n'Play projects run from",
-        markers=(".pnp.js", ".pnp.cjs"),
-        nested=False,
+        summary="Yarn's caches, unless a Plug'n'Play project runs from them",
+        markers=_LOADERS,
         proofs=(Proof.CACHE_FORMAT,),
+        variables=_ROOTS.variables,
     )
 
 
 def cleanfw_roots(host: Host) -> list[Path]:
-    return [*_classic_folders(host), *_modern_folders(host)]
+    return _ROOTS(host)
 
 
 def cleanfw_inspect(root: Path, host: Host) -> Iterator[Fact]:
-    if root.name in (".pnp.js", ".pnp.cjs"):
+    if root.name in _LOADERS:
         yield from _plug_and_play(root, host)
         return
-    from cleanfw_adapters.js.yarn import classic
+    from cleanfw_adapters.js.yarn import classic, modern
 
-    if root in [folder.resolve() for folder in _modern_folders(host)] or classic.holds_archives(root, host):
-        yield Namespace(root, _LIVE_CODE)
+    if YARN_FOLDERS.names(root, host):
+        yield Namespace(root, "Yarn's global folder")
+        yield from modern.archives("cache").inspect(root, host)
+        yield from modern.METADATA.inspect(root, host)
+    elif modern.holds_archives(root, host):
+        # Yarn 1 may keep its own cache below, so the folder is no single item.
+        yield Namespace(root, "Yarn's cache")
+        if not host.is_dir(root / "v6"):
+            yield from modern.archives("").inspect(root, host)
     if host.is_dir(root / "v6"):
-        yield from classic.inspect(str(root / "v6"), host)
-
-
-def _classic_folders(host: Host) -> list[Path]:
-    folders = [
-        *in_environment(host, "yarn_cache_folder"),
-        *in_files(host, [host.home / ".yarnrc"], "(?:--)?cache-folder", " "),
-        host.xdg("cache") / "yarn",
-    ]
-    if host.uid == 0 and host.home == Path("/root"):
-        folders.append(Path("/usr/local/share/.cache/yarn"))  # for root, Yarn 1 ignores the home
-    return folders
-
-
-def _modern_folders(host: Host) -> list[Path]:
-    return [
-        *in_environment(host, "yarn_global_folder"),
-        *in_files(host, [host.home / ".yarnrc.yml"], "(?:global|cache)Folder", ":"),
-        host.home / ".yarn/berry",
-        host.xdg("data") / "yarn/berry",
-    ]
+        yield Namespace(root / "v6", "Yarn 1's cache")
+        yield from classic.CACHE.inspect(root, host)
 
 
 def _plug_and_play(loader: Path, host: Host) -> Iterator[Fact]:
-    if host.is_dir(cache := loader.parent / ".yarn/cache"):
-        yield Namespace(cache, _LIVE_CODE)
-    if loader.name == ".pnp.js" and b"/v6/npm-" in host.head(loader, 16 << 20):
-        for folder in _classic_folders(host):
-            yield Keep(folder.resolve() / "v6", f"{loader.parent} loads its code straight from this cache")
+    project = loader.parent
+    if host.is_dir(own := project / ".yarn/cache"):
+        yield Namespace(own, "its project loads its code straight from this cache")
+    try:
+        places = set(re.findall(_LOCATION, os.fsdecode(host.read(loader, follow=True))))
+        caches = {
+            os.path.realpath(project / _without_virtual(place)) for place in places if "\0" not in place
+        }
+    except IncompleteError:
+        caches = set(map(os.path.realpath, _ROOTS(host)))
+    for cache in sorted(caches):
+        if host.is_dir(cache) and not project.is_relative_to(cache) and cache != str(own):
+            yield Keep(cache, f"{project} loads its code straight from this cache")
+
+
+def _without_virtual(place: str) -> str:
+    """A virtual folder does not exist. It stands for going up a number of levels."""
+    return re.sub(_VIRTUAL, lambda found: found[1] + "/.." * int(found[2]), place)

@@ -1,4 +1,4 @@
-"""Reading pnpm's YAML files."""
+"""Reading the YAML lockfiles and records of pnpm and Yarn, which run to megabytes."""
 
 import json
 import os
@@ -6,12 +6,11 @@ from typing import Any
 
 from cleanfw import Host, IncompleteError
 
-_MAX_FILE = 32 << 20
 _MAX_DEPTH = 24
 
 
-def read(path: str, host: Host) -> bytes:
-    return host.read(path, _MAX_FILE)
+def read(path: str, host: Host) -> dict[str, Any]:
+    return parse(host.read(path), path)
 
 
 def parse(data: bytes, path: str) -> dict[str, Any]:
@@ -21,7 +20,7 @@ def parse(data: bytes, path: str) -> dict[str, Any]:
     except (ValueError, TypeError, RecursionError):
         document = None
     if not isinstance(document, dict):
-        raise IncompleteError(f"{os.path.basename(path)} is not as pnpm writes it")
+        raise IncompleteError(f"{os.path.basename(path)} is not as its installer writes it")
     return document
 
 

@@ -27,7 +27,7 @@ lint: $(VENV)/.dev $(VENV)/.plugins
 docs: $(VENV)/.runtime  ## rewrite the generated blocks
 	$(BIN)/python docs/generate.py
 
-$(VENV)/.runtime: pyproject.toml
+$(VENV)/.runtime: pyproject.toml core/cleanfw/_disk/_native.c
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "cleanfw needs Python 3.11 or later: make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --editable .

@@ -8,8 +8,8 @@ import sys
 import pytest
 
 from cleanfw import Config, InputError, Verdict
-from cleanfw._disk import listing
 from support.cli import COMMAND, cleanfw, cleanfw_json, without_capabilities
+from support.compiler import SHIM, compiled
 from support.plugins import install
 from support.projects import age, bytecode, crate, python_repository, trashed
 from support.tools import needs, needs_root
@@ -164,21 +164,13 @@ def test_an_unreadable_folder_gives_a_warning_and_holds_what_holds_it(home):
     }
 
 
-def test_entries_that_vanish_give_a_warning(home, monkeypatch):
+def test_entries_that_vanish_give_a_warning(home):
     cache, file, folder = bytecode(home, "pkg"), home.write("busy/file"), home.write("busy/folder/a").parent
-    sum_up = listing._sum_up
-
-    def after_a_delay(entries, *rest):
-        entries = list(entries)
-        if "file" in [entry.name for entry in entries]:
-            file.unlink()
-            folder.rename(home.path.with_name("away"))
-        return sum_up(entries, *rest)
-
-    monkeypatch.setattr(listing, "_sum_up", after_a_delay)
-    report = home.scan()
-    assert recommended(report) == [cache]
-    assert ["2 entries vanished" in warning for warning in report.warnings] == [True]
+    file.rename(file.with_name("vanishing-file")), folder.rename(folder.with_name("vanishing-folder"))
+    shim = compiled(SHIM, home.path.with_name("shim.so"))
+    report = cleanfw_json(home, "scan", home.path, env={"LD_PRELOAD": str(shim)})
+    assert [finding["path"] for finding in report["findings"]] == [str(cache)]
+    assert ["2 entries vanished" in warning for warning in report["warnings"]] == [True]
 
 
 def test_mounts(home):

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 
+from cleanfw._disk.walk import IN_USE
 from support.tools import needs
 
 COMMAND = (sys.executable, "-m", "cleanfw")
@@ -23,7 +24,7 @@ def cleanfw(home, *arguments, status=0, env=None, cwd=".", prefix=()):
     done = subprocess.run(
         [*prefix, *COMMAND, *map(os.fspath, arguments)],
         cwd=home / cwd,
-        env={**home.environ, "PYTHONSAFEPATH": "1", **(env or {})},
+        env={**home.environ, "PYTHONSAFEPATH": "1", "CLEANFW_WALKER": IN_USE, **(env or {})},
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,

@@ -92,10 +92,26 @@ class _Commands(click.Group):
                 formatter.write_text(", ".join(map(printable, plugins)))
 
 
+def _show_version(ctx: click.Context, _: click.Parameter, asked: bool) -> None:
+    if asked and not ctx.resilient_parsing:
+        from cleanfw import __version__
+        from cleanfw._disk.walk import IN_USE
+
+        click.echo(f"cleanfw {__version__}\nwalker: {IN_USE}")
+        ctx.exit()
+
+
 @click.group(
     cls=_Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
 )
-@click.version_option(package_name="cleanfw", message="cleanfw %(version)s")
+@click.option(
+    "--version",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_show_version,
+    help="Show the version and exit.",
+)
 @click.option("--json", "as_json", is_flag=True, hidden=True)
 @click.pass_context
 def cli(ctx: click.Context, as_json: bool) -> None:

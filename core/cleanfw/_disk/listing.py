@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol
 
 LARGE = 10 << 20
 """From this size on, something that no adapter knows is still listed."""
-_LARGE_BLOCKS = LARGE // 512
+LARGE_BLOCKS = LARGE // 512
 _REGULAR, _NEXT_TYPE = stat.S_IFREG, stat.S_IFREG + 0o10000
 _identity = attrgetter("device", "inode", "mtime", "shape")
 
@@ -112,7 +112,7 @@ def _sum_up(entries: Iterable[_Entry], own: os.stat_result, blocks: int) -> List
             blocks += status.st_blocks
             if ctime > written:
                 written = ctime
-        if not _REGULAR <= mode < _NEXT_TYPE or status.st_blocks >= _LARGE_BLOCKS:
+        if not _REGULAR <= mode < _NEXT_TYPE or status.st_blocks >= LARGE_BLOCKS:
             unusual.append((entry.name, mode))
     row = (
         own.st_ino,

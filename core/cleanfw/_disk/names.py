@@ -1,5 +1,6 @@
 """The tables of marker names and name rules that the walker consults, once a directory."""
 
+import os
 import re
 from collections.abc import Iterable
 from fnmatch import translate
@@ -18,7 +19,9 @@ class Globs:
     def __init__(self, globs: Iterable[str]) -> None:
         globs = sorted(set(globs))
         literals = {max(_WILD.split(glob.lower()), key=len) for glob in globs}
-        hints = [one for one in literals if not any(other != one and other in one for other in literals)]
+        self.hints = hints = [
+            one for one in literals if not any(other != one and other in one for other in literals)
+        ]
         self.may_match = re.compile("|".join(map(re.escape, sorted(hints))) if globs else "(?!)").search
         """Whether a lower-case name, or many of them joined, holds the fixed part of any glob."""
         self._globs = globs
@@ -32,12 +35,14 @@ class Globs:
     def match(self, name: str) -> bool:
         return bool(self.may_match(name.lower()) and self._exact.match(name))
 
-    def among(self, names: Iterable[str]) -> list[str]:
-        may_match = self.may_match
-        return [name for name in names if may_match(name.lower()) and self._exact.match(name)]
-
 
 class NameTable:
     def __init__(self, markers: Iterable[str], globs: Iterable[str]) -> None:
         self.markers = frozenset({*markers, *VCS_MARKERS, KEEP_MARKER, BARE_MARKER})
         self.globs = Globs([*globs, remnants.PREFIX + "*"])
+        self.packed = (_packed(self.markers), _packed(self.globs.hints))
+        """The markers and the globs' fixed parts, as the C walker takes them."""
+
+
+def _packed(names: Iterable[str]) -> bytes:
+    return b"".join(os.fsencode(name) + b"\0" for name in names)

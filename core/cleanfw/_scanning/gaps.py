@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterator, Mapping
 
 from cleanfw._disk.tree import Tree
-from cleanfw._disk.walk import Walked
+from cleanfw._disk.walked import Walked
 from cleanfw._model.facts import Gap
 from cleanfw._model.paths import nearest, overlap, within
 from cleanfw._model.statements import CORE, Failure, Statement

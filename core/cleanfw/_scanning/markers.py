@@ -11,7 +11,7 @@ from attrs import evolve
 from cleanfw._disk import remnants
 from cleanfw._disk.names import BARE_MARKER, Globs, NameTable
 from cleanfw._disk.tree import Tree
-from cleanfw._disk.walk import Walked
+from cleanfw._disk.walked import Walked
 from cleanfw._model.catalogues import BARE_GIT, GIT, KEEP_MARKER, VCS_MARKERS
 from cleanfw._model.facts import Candidate, Claim, Fact, Keep
 from cleanfw._model.limits import Places

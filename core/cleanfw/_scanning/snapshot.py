@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from attrs import frozen
 
 from cleanfw._disk.tree import Tree
-from cleanfw._disk.walk import Walked
+from cleanfw._disk.walked import Walked
 from cleanfw._model.limits import Places
 from cleanfw._model.statements import FactIndex
 from cleanfw._plugins.context import Context

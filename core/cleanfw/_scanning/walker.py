@@ -7,14 +7,14 @@ from collections.abc import Iterable
 
 from cleanfw._disk.names import NameTable
 from cleanfw._disk.tree import Tree
-from cleanfw._disk.walk import Group, Walked
+from cleanfw._disk.walked import Group, Walked
 from cleanfw._model.paths import as_prefix, basename, lineage, nearest, outermost, parent
 from cleanfw._model.statements import CORE
 from cleanfw._plugins.pool import Job, Lost, Pool
 from cleanfw._scanning.jobs import WALK
 
 MAX_ENTRIES = 200_000_000
-_BUDGET = 4000
+_BUDGET = 10_000
 _FIRST_BUDGET = 200  # small, so that the other workers soon have something to do
 
 

@@ -51,7 +51,11 @@ class Home:
     """
 
     def __init__(
-        self, path: StrPath, *, adapters: Mapping[str, object] | None = None, installed: bool | Iterable[str] = True
+        self,
+        path: StrPath,
+        *,
+        adapters: Mapping[str, object] | None = None,
+        installed: bool | Iterable[str] = True,
     ) -> None:
         self.path = Path(path).resolve()
         self.path.mkdir(parents=True, exist_ok=True)

@@ -135,6 +135,7 @@ class Cleaner:
         permanent: bool = False,
         allow_network: bool = False,
         on_refusal: Callable[[RefusedError], None] | None = None,
+        progress: OnProgress | None = None,
     ) -> "Plan":
         """Plan to move the findings at exactly `paths` to the trash, or with `permanent` to delete them.
 
@@ -153,7 +154,8 @@ class Cleaner:
         for target in [target for target in targets if within(self._user.home, target)]:
             targets.remove(target)
             refuse(target, "is blocked (is or holds the home folder)")
-        examination = self._examine(Request(Purpose.EXPLAIN, tuple(targets), search_home=True), allow_network)
+        request = Request(Purpose.EXPLAIN, tuple(targets), search_home=True, progress=progress)
+        examination = self._examine(request, allow_network)
         accepted = []
         for target, item in examination.items.items():
             inside = "" if item.path == target else f"is part of {item.path}; name that to remove all of it"

@@ -9,7 +9,7 @@ from itertools import count
 import pytest
 
 from cleanfw import Command, Hazard
-from cleanfw._cli.removing import carry_out
+from cleanfw._cli.run_plan import carry_out
 from support.cli import cleanfw, cleanfw_json
 from support.faults import Workshop, at_change, in_child, names_in, once_before, statuses
 from support.projects import TRASH, trashed

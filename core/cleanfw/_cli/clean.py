@@ -9,9 +9,10 @@ import click
 
 from cleanfw._cleaner import Cleaner
 from cleanfw._cli import options, terminal
-from cleanfw._cli.freeing import Target, joined
-from cleanfw._cli.removing import carry_out, conclude
-from cleanfw._cli.resuming import resumed, with_remnants
+from cleanfw._cli.free_goal import Goal
+from cleanfw._cli.free_target import Target, joined
+from cleanfw._cli.remnants import resumed, with_remnants
+from cleanfw._cli.run_plan import carry_out, conclude
 from cleanfw._model.errors import InputError, RefusedError
 from cleanfw._model.findings import Finding
 from cleanfw._model.text import counted
@@ -22,10 +23,6 @@ from cleanfw._scanning.report import Report
 from cleanfw._system.user import User
 from cleanfw._views.layout import bold, fit, quoted, tilde, wrapped
 from cleanfw._views.report_view import ReportView
-
-free_option = click.option(
-    "--free", type=options.SIZE, help="Stop once the disk has this much free, like 20G."
-)
 
 
 class _Selection(NamedTuple):
@@ -41,11 +38,19 @@ def _select(
     older_than: timedelta | None,
     only: Sequence[str],
     skip: Sequence[str],
-    free: int | None,
+    free: Goal | None,
+    exclude: Sequence[str],
+    allow_network: bool,
 ) -> _Selection:
-    cleaner = options.open_loaded_cleaner()
+    cleaner = options.open_loaded_cleaner(exclude)
     with terminal.progress_line() as progress:
-        report = cleaner.scan(paths or None, progress=progress)
+        report = cleaner.scan(
+            paths or None,
+            older_than=older_than,
+            search_home=True,
+            allow_network=allow_network,
+            progress=progress,
+        )
     findings = with_remnants(report.select(older_than=older_than, only=only, skip=skip), report)
     terminal.warn(warning for warning in report.warnings if warning != report.halted)
     if report.halted:
@@ -73,7 +78,8 @@ def _amount(plan: Plan) -> str:
 @options.yes_option
 @click.option("-n", "--dry-run", is_flag=True, help="List what would be deleted, and stop.")
 @options.filter_options
-@free_option
+@options.free_option
+@options.exclude_option
 @options.network_option
 @options.json_option
 def clean(
@@ -83,7 +89,8 @@ def clean(
     older_than: timedelta | None,
     only: Sequence[str],
     skip: Sequence[str],
-    free: int | None,
+    free: Goal | None,
+    exclude: Sequence[str],
     allow_network: bool,
     as_json: bool,
 ) -> int:
@@ -92,12 +99,14 @@ def clean(
     Each item is proven again just before it goes. Without a PATH it covers your home and the package
     managers' caches.
     """
-    selection = cleaner, _, findings, planned, target = _select(paths, older_than, only, skip, free)
+    selection = cleaner, _, findings, planned, target = _select(
+        paths, older_than, only, skip, free, exclude, allow_network
+    )
     if as_json and dry_run:
         terminal.say_json(planned.to_json())
     elif not planned.items and not as_json:
         if target and not target.shortfalls(cleaner.home):
-            terminal.say(f"Nothing to delete: {format_size(target.size)} is already free.")
+            terminal.say(f"Nothing to delete: {target.goal} is already free.")
         else:
             is_filtered = older_than is not None or only or skip
             terminal.say(f"Nothing{' that passes the filters' if is_filtered else ''} is recommended.")
@@ -156,7 +165,9 @@ def _check_target(selection: _Selection, to_delete: Sequence[Finding] = ()) -> i
     "-o", "--output", type=click.Path(dir_okay=False), metavar="FILE", help="The TOML file to write."
 )
 @options.filter_options
-@free_option
+@options.free_option
+@options.exclude_option
+@options.network_option
 @options.json_option
 def plan(
     paths: Sequence[str],
@@ -164,7 +175,9 @@ def plan(
     older_than: timedelta | None,
     only: Sequence[str],
     skip: Sequence[str],
-    free: int | None,
+    free: Goal | None,
+    exclude: Sequence[str],
+    allow_network: bool,
     as_json: bool,
 ) -> int:
     """Write what clean would delete to a file that you can read and edit. Removes nothing."""
@@ -176,7 +189,7 @@ def plan(
     target = user.expand(output) if output and output not in ("-", "/dev/stdout") else None
     if target:
         plan_file.check_replaceable(target)
-    selection = _select(paths, older_than, only, skip, free)
+    selection = _select(paths, older_than, only, skip, free, exclude, allow_network)
     if target:
         with user.acting():
             selection.plan.save(target)
@@ -188,18 +201,20 @@ def plan(
         if selection.findings:
             _show(selection)
         terminal.say(wrapped(f"The plan would delete {_amount(selection.plan)}.", terminal.width()))
-        terminal.say(f"Next: {bold('cleanfw apply ' + quoted(target, selection.cleaner.home))}")
+        step = f"cleanfw apply{' --allow-network' * allow_network} {quoted(target, selection.cleaner.home)}"
+        terminal.say(f"Next: {bold(step)}")
     return _check_target(selection, selection.findings)
 
 
 @click.command()
 @click.argument("file", type=options.ANY_PATH)
 @options.yes_option
+@options.exclude_option
 @options.network_option
 @options.json_option
-def apply(file: str, yes: bool, allow_network: bool, as_json: bool) -> int:
+def apply(file: str, yes: bool, exclude: Sequence[str], allow_network: bool, as_json: bool) -> int:
     """Delete the items in a plan FILE. One that changed, or is no longer proven, is skipped."""
-    cleaner = options.open_loaded_cleaner()
+    cleaner = options.open_loaded_cleaner(exclude)
     planned = resumed(cleaner, Plan.load(User.of().expand(file), home=cleaner.home))
     if planned.items and not yes:
         terminal.require_terminal()

@@ -4,7 +4,7 @@ import click
 
 from cleanfw._cleaner import Cleaner
 from cleanfw._cli import options, terminal
-from cleanfw._cli.removing import conclude
+from cleanfw._cli.run_plan import conclude
 from cleanfw._config import Config
 from cleanfw._removal.outcomes import SCHEMA, Run
 from cleanfw._removal.undo import can_undo

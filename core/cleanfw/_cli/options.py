@@ -2,15 +2,16 @@
 
 import os
 from collections.abc import Callable, Sequence
-from datetime import timedelta
 from typing import Any, TypeVar
 
 import click
 
 from cleanfw._cleaner import Cleaner
-from cleanfw._cli.terminal import stray_output_to_stderr
+from cleanfw._cli.free_goal import Goal
+from cleanfw._cli.terminal import stray_output_to_stderr, warn
 from cleanfw._model.errors import InputError
-from cleanfw._model.units import parse_duration, parse_size
+from cleanfw._model.units import parse_duration
+from cleanfw._system.user import User
 
 F = TypeVar("F", bound=Callable[..., Any])
 ANY_PATH = click.Path(readable=False)  # for completion; the library says what is wrong with a path
@@ -24,8 +25,9 @@ def open_cleaner() -> Cleaner:
     return Cleaner(workers=int(wanted))
 
 
-def open_loaded_cleaner() -> Cleaner:
+def open_loaded_cleaner(exclude: Sequence[str] = ()) -> Cleaner:
     cleaner = open_cleaner()
+    cleaner.config = cleaner.config.extend(exclude=exclude)
     with stray_output_to_stderr():
         cleaner.adapters()
     return cleaner
@@ -37,12 +39,31 @@ class _Parsed(click.ParamType):  # type: ignore[type-arg]  # generic only in rec
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> object:
         try:
-            return value if isinstance(value, (int, timedelta)) else self._parse(value)
+            return self._parse(value) if isinstance(value, str) else value
         except InputError as error:
             self.fail(str(error), param, ctx)
 
 
-DURATION, SIZE = _Parsed("duration", parse_duration), _Parsed("size", parse_size)
+def _goal(typed: str) -> Goal:
+    goal = Goal.parse(typed)
+    warn(goal.doubts(typed))
+    return goal
+
+
+def _excluded(typed: str) -> str:
+    """Absolute, since a relative path in the settings would start at the home."""
+    if not typed.strip():
+        raise InputError("it is empty; name a folder")
+    path = os.path.realpath(typed if os.path.lexists(typed) else User.of().expand(typed))
+    return path + "/" * path[-1].isspace()  # the settings drop a space at the end
+
+
+class _ExcludedPath(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return _Parsed("path", _excluded).convert(value, param, ctx)
+
+
+DURATION = _Parsed("duration", parse_duration)
 
 
 def adapter_names(_ctx: click.Context, _param: click.Parameter, typed: str) -> list[str]:
@@ -63,7 +84,13 @@ def _split(_ctx: click.Context, _param: click.Parameter, values: Sequence[str]) 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask for confirmation.")
 network_option = click.option(
-    "--allow-network", is_flag=True, help="Allow manager commands that use the network."
+    "--allow-network", is_flag=True, help="Ask your package registries, to prove more."
+)
+exclude_option = click.option(
+    "--exclude", multiple=True, type=_ExcludedPath(), help="Do not look into this folder. May be repeated."
+)
+free_option = click.option(
+    "--free", type=_Parsed("size", _goal), help="Stop once the disk has this much free: 20G or 20%."
 )
 paths_argument = click.argument("paths", nargs=-1, type=ANY_PATH, metavar="[PATH]...")
 

@@ -7,7 +7,7 @@ import click
 
 from cleanfw._cleaner import Cleaner
 from cleanfw._cli import options, terminal
-from cleanfw._cli.removing import carry_out, conclude, stopping_gently
+from cleanfw._cli.run_plan import carry_out, conclude, stopping_gently
 from cleanfw._model.errors import InputError, RefusedError
 from cleanfw._model.text import counted, printable
 from cleanfw._model.units import format_size
@@ -20,10 +20,17 @@ from cleanfw._views.layout import dim, sentence, tilde, wrapped
 @options.yes_option
 @click.option("--permanent", is_flag=True, help="Delete for good, and not to the trash.")
 @click.option("--packages", metavar="MANAGER", help="Remove the packages that MANAGER (apt) no longer needs.")
+@options.exclude_option
 @options.network_option
 @options.json_option
 def remove(
-    paths: Sequence[str], yes: bool, permanent: bool, packages: str | None, allow_network: bool, as_json: bool
+    paths: Sequence[str],
+    yes: bool,
+    permanent: bool,
+    packages: str | None,
+    exclude: Sequence[str],
+    allow_network: bool,
+    as_json: bool,
 ) -> int:
     """Move findings to the trash, manual-only ones too. `cleanfw undo` brings them back.
 
@@ -31,12 +38,19 @@ def remove(
     """
     if bool(paths) == bool(packages):
         raise InputError("name what to remove: either PATH..., or --packages MANAGER")
-    cleaner = options.open_loaded_cleaner()
+    cleaner = options.open_loaded_cleaner(exclude)
     if packages:
         return _remove_packages(cleaner, packages.strip().lower(), yes, allow_network, as_json)
 
     refusals: list[RefusedError] = []
-    plan = cleaner.plan_removal(paths, permanent=permanent, on_refusal=refusals.append)
+    with terminal.progress_line() as progress:
+        plan = cleaner.plan_removal(
+            paths,
+            permanent=permanent,
+            allow_network=allow_network,
+            on_refusal=refusals.append,
+            progress=progress,
+        )
     for refusal in refusals:
         terminal.say(f"cleanfw: {printable(str(refusal))}", err=True)
     if not plan.items and not as_json:

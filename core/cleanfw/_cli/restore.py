@@ -7,7 +7,7 @@ import click
 
 from cleanfw._cleaner import Cleaner
 from cleanfw._cli import options, terminal
-from cleanfw._cli.removing import stopping_gently
+from cleanfw._cli.run_plan import stopping_gently
 from cleanfw._config import Config
 from cleanfw._model.errors import CancelledError, InputError
 from cleanfw._model.progress import Progress

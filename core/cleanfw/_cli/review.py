@@ -7,15 +7,16 @@ from collections.abc import Sequence
 import click
 
 from cleanfw._cli import options, terminal
-from cleanfw._cli.removing import reread_settings
+from cleanfw._cli.run_plan import reread_settings
 from cleanfw._model.errors import CancelledError, InputError
 from cleanfw._views import run_view
 
 
 @click.command()
 @options.paths_argument
+@options.exclude_option
 @options.network_option
-def review(paths: Sequence[str], allow_network: bool) -> int:
+def review(paths: Sequence[str], exclude: Sequence[str], allow_network: bool) -> int:
     """Look through the findings, and choose what goes. Press ? there for the keys.
 
     What is recommended is deleted; anything else that you pick goes to the trash. It asks first.
@@ -26,7 +27,7 @@ def review(paths: Sequence[str], allow_network: bool) -> int:
     from cleanfw._review.app import INTERRUPTED, Review
     from cleanfw._review.wording import tally
 
-    cleaner = options.open_loaded_cleaner()
+    cleaner = options.open_loaded_cleaner(exclude)
     app = Review(cleaner, paths or None, allow_network=allow_network, refresh=reread_settings)
     app.run()
     if app.failure:

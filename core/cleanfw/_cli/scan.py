@@ -24,6 +24,8 @@ _SHARED = " (shared files counted once)"
 @options.paths_argument
 @options.filter_options
 @click.option("-a", "--all", "everything", is_flag=True, help="List every finding, not just one screen.")
+@options.exclude_option
+@options.network_option
 @options.json_option
 def scan(
     paths: Sequence[str],
@@ -31,15 +33,19 @@ def scan(
     only: Sequence[str],
     skip: Sequence[str],
     everything: bool,
+    exclude: Sequence[str],
+    allow_network: bool,
     as_json: bool,
 ) -> None:
     """Report what is safe to remove, and what is worth a look. Changes nothing.
 
     Without a PATH it scans your home and the package managers' caches.
     """
-    cleaner = options.open_loaded_cleaner()
+    cleaner = options.open_loaded_cleaner(exclude)
     with terminal.progress_line() as progress:
-        report = cleaner.scan(paths or None, progress=progress)
+        report = cleaner.scan(
+            paths or None, older_than=older_than, allow_network=allow_network, progress=progress
+        )
     findings = report.select(verdicts=tuple(Verdict), older_than=older_than, only=only or (), skip=skip or ())
     terminal.warn(report.warnings)
     if as_json:
@@ -106,15 +112,17 @@ def _next_steps(findings: list[Finding], scope: str, filters: str) -> list[str]:
 
 @click.command()
 @click.argument("path", type=options.ANY_PATH)
+@options.exclude_option
+@options.network_option
 @options.json_option
-def explain(path: str, as_json: bool) -> None:
+def explain(path: str, exclude: Sequence[str], allow_network: bool, as_json: bool) -> None:
     """Show the verdict on PATH and the evidence for it.
 
     For a path inside a finding, that finding is shown.
     """
-    cleaner = options.open_loaded_cleaner()
+    cleaner = options.open_loaded_cleaner(exclude)
     with terminal.progress_line() as progress:
-        finding = cleaner.explain(path, progress=progress)
+        finding = cleaner.explain(path, allow_network=allow_network, progress=progress)
     if as_json:
         terminal.say_json({"schema": SCHEMA, **finding.to_json()})
         return

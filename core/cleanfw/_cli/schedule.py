@@ -12,12 +12,12 @@ from pathlib import Path
 import click
 
 from cleanfw._cli import options, terminal
-from cleanfw._cli.clean import clean
+from cleanfw._cli.free_goal import Goal
 from cleanfw._cli.job_variables import carried
 from cleanfw._config import write_settings
 from cleanfw._model.errors import InputError, RefusedError
 from cleanfw._model.paths import within
-from cleanfw._model.units import exact_size, format_duration
+from cleanfw._model.units import format_duration
 from cleanfw._system.files import read_bounded
 from cleanfw._system.user import User
 from cleanfw._views import schedule as texts
@@ -29,15 +29,6 @@ _MAX_UNIT = 1 << 20
 _PATIENCE = 30
 
 
-def _free(context: click.Context, _: click.Parameter, typed: str | None) -> str | None:
-    """What `clean` will be given. Its own option says what is valid."""
-    if typed is None:
-        return None
-    option = next(one for one in clean.params if one.name == "free")
-    value = option.type.convert(typed, option, context)
-    return "".join(typed.split()) if "%" in typed else exact_size(value)
-
-
 @click.command()
 @options.paths_argument
 @click.option(
@@ -47,9 +38,7 @@ def _free(context: click.Context, _: click.Parameter, typed: str | None) -> str 
     help="How often. The default is daily.",
 )
 @options.filter_options
-@click.option(
-    "--free", metavar="SIZE", callback=_free, help="Stop once the disk has this much free: 20G or 20%."
-)
+@options.free_option
 @click.option("--print", "only_print", is_flag=True, help="Show the units, and install nothing.")
 @click.option("--cron", is_flag=True, help="Show a line for cron, and install nothing.")
 @click.option("--remove", is_flag=True, help="Stop and remove the timer.")
@@ -59,7 +48,7 @@ def schedule(
     older_than: timedelta | None,
     only: Sequence[str],
     skip: Sequence[str],
-    free: str | None,
+    free: Goal | None,
     only_print: bool,
     cron: bool,
     remove: bool,
@@ -95,7 +84,7 @@ def schedule(
         _print_fallback(user, job)
     else:
         _install(user, texts.units(job))
-        limit = "" if free is None else f", until {free} is free"
+        limit = "" if free is None else f", until {free.argument} is free"
         what = f"what is recommended and has been unused for {format_duration(age)}{limit}"
         terminal.say(
             wrapped(f"Installed {_shown(user, TIMER)}. It deletes, {job.period}, {what}.", terminal.width())
@@ -116,7 +105,7 @@ def _argv(
     age: timedelta,
     only: Sequence[str],
     skip: Sequence[str],
-    free: str | None,
+    free: Goal | None,
 ) -> tuple[str, ...]:
     places = [os.path.abspath(path if os.path.lexists(path) else user.expand(path)) for path in paths]
     for typed, place in zip(paths, places, strict=True):
@@ -124,7 +113,7 @@ def _argv(
             raise InputError(f"{typed or 'an empty path'} does not exist; check the path")
     # -P keeps a folder named cleanfw in the working directory from being run instead.
     argv = [sys.executable, "-P", "-m", "cleanfw", "clean", "--yes", "--older-than", format_duration(age)]
-    argv += ["--free", free] if free is not None else []
+    argv += ["--free", free.argument] if free is not None else []
     argv += [f"--{flag}={','.join(names)}" for flag, names in (("only", only), ("skip", skip)) if names]
     return (*argv, *places)
 

@@ -101,7 +101,13 @@ class Review(App[None]):
 
         def scan() -> Inventory:
             with self._one_scan:  # one that was stopped may take a while to notice
-                report = self._cleaner.scan(paths, progress=count, cancel=stop.is_set)
+                report = self._cleaner.scan(
+                    paths,
+                    search_home=True,
+                    allow_network=self._allow_network,
+                    progress=count,
+                    cancel=stop.is_set,
+                )
             return Inventory(self._cleaner, report)
 
         try:

@@ -1,8 +1,7 @@
 """Which paths draw on the same free space, and how much of it there is."""
 
-import shutil
 from collections.abc import Callable, Iterable
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from cleanfw._model.paths import parent
 from cleanfw._system.mounts import Mounts
@@ -22,12 +21,27 @@ class Disks:
         return groups
 
 
-def free_bytes(path: str) -> int:
-    """The space available on the file system of `path`, or of its nearest ancestor that still exists."""
+class Space(NamedTuple):
+    free: int
+    usable: int
+    """Used and free together. As in `df`, the blocks that are reserved for root are left out."""
+
+
+def space_at(path: str) -> Space:
+    """Of the file system of `path`, or of its nearest ancestor that still exists."""
+    try:
+        from psutil import disk_usage
+    except ImportError:  # it is not installed on Android
+        from shutil import disk_usage  # type: ignore[assignment]
     while True:
         try:
-            return shutil.disk_usage(path).free
+            usage = disk_usage(path)
+            return Space(usage.free, usage.used + usage.free)
         except OSError:
             if path == "/":
-                return 0
+                return Space(0, 0)
             path = parent(path)
+
+
+def free_bytes(path: str) -> int:
+    return space_at(path).free

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from attrs import evolve
 
+from cleanfw._cli.free_goal import Goal
 from cleanfw._model.findings import Finding
 from cleanfw._model.units import format_size
 from cleanfw._removal.outcomes import Run
@@ -15,12 +16,12 @@ from cleanfw._views.layout import tilde
 
 
 class Target:
-    """Hands out the candidates in rounds, until their disks have `size` bytes available."""
+    """Hands out the candidates in rounds, until their disks meet the goal."""
 
     def __init__(
-        self, size: int, report: Report, candidates: Sequence[Finding], places: Iterable[Path]
+        self, goal: Goal, report: Report, candidates: Sequence[Finding], places: Iterable[Path]
     ) -> None:
-        self.size, self._report = size, report
+        self.goal, self._report = goal, report
         self._disks = Disks()
         self._places = {disk: paths[0] for disk, paths in self._disks.grouped(places, str).items()}
         self._left = self._disks.grouped(candidates, lambda finding: str(finding.path))
@@ -33,8 +34,9 @@ class Target:
         self._rounds += 1
         chosen: list[Finding] = []
         for disk, candidates in self._left.items():
-            if candidates and (missing := self.size - free_bytes(str(candidates[0].path))) > 0:
-                taken = self._report.enough_to_free(candidates, self.size + margin * missing)
+            if candidates and (missing := self._missing(candidates[0].path)) > 0:
+                wanted = self.goal.bytes_at(str(candidates[0].path))
+                taken = self._report.enough_to_free(candidates, wanted + margin * missing)
                 paths = {finding.path for finding in taken}
                 self._left[disk] = [finding for finding in candidates if finding.path not in paths]
                 chosen += taken
@@ -42,7 +44,10 @@ class Target:
 
     def needs(self, item: PlanItem) -> bool:
         """Whether the item's disk is short at this moment."""
-        return free_bytes(str(item.path)) < self.size
+        return self._missing(item.path) > 0
+
+    def _missing(self, path: Path) -> int:
+        return self.goal.bytes_at(str(path)) - free_bytes(str(path))
 
     def shortfalls(self, home: Path, to_delete: Sequence[Finding] = ()) -> list[str]:
         """A sentence for each of the places' disks that is short, or would be without `to_delete`."""
@@ -50,11 +55,11 @@ class Target:
         sentences = []
         for disk, place in self._places.items():
             free = free_bytes(str(place)) + self._report.reclaimable_bytes(leaving.get(disk, ()))
-            if free < self.size:
+            if free < (wanted := self.goal.bytes_at(str(place))):
                 sentences.append(
-                    f"the target of {format_size(self.size)} cannot be met: {format_size(free)} "
+                    f"the target of {self.goal} cannot be met: {format_size(free)} "
                     f"{'would be' if to_delete else 'is'} free on the disk of {tilde(place, home)}, "
-                    f"{format_size(self.size - free)} short; for what else is there, see: cleanfw review"
+                    f"{format_size(wanted - free)} short; for what else is there, see: cleanfw review"
                 )
         return sentences
 

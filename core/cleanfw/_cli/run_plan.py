@@ -21,7 +21,7 @@ _STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 def reread_settings(cleaner: Cleaner) -> None:
     """A question can wait for hours, and one way to answer it is to add a keep rule in another terminal."""
-    cleaner.config = Config.load()
+    cleaner.config = Config.load().extend(exclude=cleaner.config.exclude)  # and those of --exclude
 
 
 def carry_out(

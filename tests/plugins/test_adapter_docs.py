@@ -8,6 +8,7 @@ import attrs
 import pytest
 
 import cleanfw
+import cleanfw.kit
 import cleanfw.testing
 from cleanfw import Candidate, Category, Contradiction, Fact, Gap, Host, Keep, Namespace, Unproven
 from cleanfw._plugins.hooks import Specs
@@ -17,7 +18,8 @@ from support.plugins import adapter, proven
 
 
 def words_in_code(*names):
-    spans = re.findall(r"`([^`\n]+)`", "".join(map(page, names)))
+    text = "".join(map(page, names))
+    spans = re.findall(r"`([^`\n]+)`", text) + re.findall(r"```text\n(.*?)```", text, re.DOTALL)
     return {word for span in spans for word in (span, *re.findall(r"\w+", span))}
 
 
@@ -32,6 +34,7 @@ def test_every_public_name_is_documented():
     known = words_in_code("adapters/reference.md", "library.md")
     assert {*cleanfw.__all__, *cleanfw.testing.__all__} - known == set()
     assert members(cleanfw.Cleaner) - known == set()
+    assert set(cleanfw.kit.__all__) - words_in_code("adapters/kit.md") == set()
 
 
 def test_the_reference_has_every_hook_with_its_arguments():

@@ -75,9 +75,7 @@ class Tree:
             if within(path, top):
                 raise IncompleteError(f"cannot read {path}: {cause}")
         return {
-            prefix[:-1] or "/": Folder(
-                _mtime(row), _written(row), _split(_names(row)), _split(_irregular(row))
-            )
+            prefix[:-1] or "/": Folder(_mtime(row), _written(row), file_names(row), _split(_irregular(row)))
             for prefix, row in zip(self.directories(top), self._rows_below(top), strict=True)
         }
 
@@ -105,6 +103,10 @@ class Tree:
             times += sum(map(_ctime, rows[1:])) + sum(map(_ctimes, rows))
             links += sum(map(_links, rows))
         return f"{blake2b(repr(shapes).encode(), digest_size=8).hexdigest()}-{times % (1 << 64):x}-{links}"
+
+
+def file_names(row: Row) -> list[str]:
+    return _split(_names(row))
 
 
 def _split(names: str) -> list[str]:

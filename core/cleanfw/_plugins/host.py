@@ -58,6 +58,7 @@ class Host:
 
     @property
     def home(self) -> Path:
+        """The user's home, as a real path."""
         return Path(self._context.user.home)
 
     @property
@@ -67,10 +68,12 @@ class Host:
 
     @property
     def environ(self) -> Mapping[str, str]:
+        """The user's environment variables."""
         return MappingProxyType(self._context.user.environ)
 
     @property
     def trash_retention(self) -> timedelta:
+        """How long an item must lie in the trash."""
         return self._context.config.trash_retention
 
     @property
@@ -85,9 +88,11 @@ class Host:
 
     @property
     def allow_network(self) -> bool:
+        """Whether `fetch` may be used."""
         return self._context.network is not None
 
     def now(self) -> float:
+        """The Unix time."""
         return self._context.clock.now()
 
     def path_variable(self, name: str) -> Path | None:
@@ -96,6 +101,7 @@ class Host:
         return None if value is None else Path(value)
 
     def xdg(self, kind: Literal["cache", "config", "data", "state"]) -> Path:
+        """One of the user's XDG folders."""
         return Path(self._context.user.xdg(kind))
 
     def removing(self, path: StrPath) -> bool:
@@ -138,10 +144,12 @@ class Host:
             return None
 
     def is_file(self, path: StrPath) -> bool:
+        """Whether it is a regular file, and no link to one."""
         status = self.stat(path)
         return status is not None and stat.S_ISREG(status.st_mode)
 
     def is_dir(self, path: StrPath) -> bool:
+        """Whether it is a directory, and no link to one."""
         status = self.stat(path)
         return status is not None and stat.S_ISDIR(status.st_mode)
 
@@ -240,6 +248,7 @@ class Host:
         return self._context.network.fetch(url, headers or {}, None if ca is None else os.fspath(ca))
 
     def which(self, program: str) -> Path | None:
+        """The program's path, if it is on `PATH`."""
         found = self._context.programs.which(program)
         return None if found is None else Path(found)
 

@@ -18,7 +18,7 @@ from cleanfw._model.vocabulary import Content, Verdict
 from cleanfw._scanning import turned_down
 from cleanfw._scanning.gatherer import check_in
 from cleanfw._scanning.items import Item, finding_of, needed_by, size_of
-from cleanfw._scanning.last_use import last_worked
+from cleanfw._scanning.last_use import last_worked, last_written
 from cleanfw._scanning.managed import managed_items
 from cleanfw._scanning.observer import PROCESS, Observer
 from cleanfw._scanning.request import Purpose
@@ -151,6 +151,8 @@ class Judge:
         if claim and claim.last_used is not None:
             return claim.last_used
         newest = tree.newest(rows) / 1e9
+        if (proof := judged.disposable) and proof.stays and self._snapshot.context.cutoff is not None:
+            newest = last_written(proof.path, proof.stays, self._tree) or newest
         if not claim or not (project := claim.project or (work_tree and work_tree.path)):
             return newest
         if project not in self._last_worked:

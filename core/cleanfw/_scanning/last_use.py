@@ -1,8 +1,10 @@
-"""When a project was last worked on."""
+"""When a project was last worked on, and when the part of a cache that would go was last written."""
 
-from cleanfw._disk.tree import Tree, newest_file
+from collections.abc import Collection
+
+from cleanfw._disk.tree import Tree, file_names, newest_file
 from cleanfw._model.facts import WorkTree
-from cleanfw._model.paths import as_prefix, parent, within
+from cleanfw._model.paths import as_prefix, nearest, parent, within
 from cleanfw._model.vcs import listed
 
 MAX_UNWALKED = 2000
@@ -26,3 +28,19 @@ def last_worked(project: str, work_tree: WorkTree | None, tree: Tree) -> float:
         statuses = (tree.status(top + name) for name in names[:MAX_UNWALKED])
         newest = max((status.st_mtime_ns for status in statuses if status), default=0)
     return max(newest / 1e9, work_tree.last_used)
+
+
+def last_written(item: str, stays: Collection[str], tree: Tree) -> float:
+    """The Unix time of the last change to a file in the folder `item`, apart from what `stays`."""
+    staying, mixed = set(stays), set(map(parent, stays))
+    newest = 0
+    for prefix in tree.directories(item):
+        row = tree.rows[prefix]
+        if nearest(prefix[:-1], staying):
+            continue
+        if prefix[:-1] in mixed:
+            leaving = (tree.status(prefix + name) for name in file_names(row) if prefix + name not in staying)
+            newest = max([newest, *(status.st_mtime_ns for status in leaving if status)])
+        else:
+            newest = max(newest, newest_file([row], by_ctime=False))
+    return newest / 1e9

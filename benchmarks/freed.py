@@ -1,31 +1,42 @@
-"""How much of a real home's dependency trees, build output and manager caches does one `clean` free?
+"""How much of a lived-in home does `clean` free, what does it lose, and does `restore` bring it back?
 
 python benchmarks/freed.py NEW_DIRECTORY
+
+BleachBit, if it is on PATH, cleans a copy of the same home. Both cleaners run under bubblewrap, where only
+that home can be written.
 """
 
-import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-import installed
-from homes import environment, run
+import lived
+from homes import RUSTUP_HOME, environment
 
-TARGET = 0.95
+BLEACHBIT_CLEANERS = (
+    "system.cache",
+    "deepscan.node_modules",
+    "deepscan.venv",
+    "deepscan.pycache",
+    "deepscan.tmp",
+)
 
 
-def used(paths):
+def used(*paths):
     """Allocated bytes, each inode once."""
-    if not (present := [path for path in paths if path.exists()]):
-        return 0
-    return int(subprocess.check_output(["du", "-scB1", *present], text=True).splitlines()[-1].split()[0])
+    return int(subprocess.check_output(["du", "-scB1", *paths], text=True).splitlines()[-1].split()[0])
 
 
-def cleanfw(home, *arguments):
-    done = subprocess.run(
-        ["cleanfw", *arguments, "--json", home], env=environment(home), stdout=subprocess.PIPE
-    )
-    return json.loads(done.stdout)
+def confined(home, script, *, stand_in=None, cwd=".", network=False):
+    """Run `script` with nothing writable but the home, or `stand_in` in its place."""
+    scratch = home.with_name("tmp")
+    scratch.mkdir(exist_ok=True)
+    walls = ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--unshare-pid", "--cap-drop", "ALL"]
+    walls += ["--bind", stand_in or home, home, "--bind", scratch, scratch, "--chdir", home / cwd]
+    env = {**environment(home), "TMPDIR": str(scratch), "RUSTUP_HOME": RUSTUP_HOME}
+    argv = ["bwrap", *walls, *["--unshare-net"] * (not network), "bash", "-ec", script]
+    return subprocess.run(argv, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True)
 
 
 def main():
@@ -33,30 +44,43 @@ def main():
         sys.exit(__doc__)
     home = Path(sys.argv[1], "home").resolve()
     home.mkdir(parents=True)
-    paths = installed.build(home, rounds=1)
-    sizes, before = {path: used([path]) for path in paths}, used(paths)
-    promised = cleanfw(home, "scan")["totals"]["reclaimable_bytes"]
-    for item in cleanfw(home, "clean", "--yes")["items"]:
-        if item["status"] != "deleted":
-            print(f"{item['status']}: {item['path']}: {item['reason']}")
-    for path, size in sizes.items():
-        print(f"{size / 2**20:8.1f} MiB, {used([path]) / 2**20:7.1f} left  {path.relative_to(home)}")
-    share = 1 - used(paths) / before
-    print(f"of {before / 2**20:.0f} MiB: {promised / before:.1%} recommended, {share:.1%} removed")
+    paths, precious = lived.build(home), lived.precious(home)
+    disposable = used(*paths)
+    print(f"{disposable / 2**20:.0f} MiB of {used(home) / 2**20:.0f} MiB can be made again")
 
-    for project in sorted((home / "src").iterdir()):
-        if changes := run(home, "git status --porcelain", project):
-            sys.exit(f"{project} changed:\n{changes}")
-    run(home, "npm ci; npx jest --no-cache", "src/npm0")
-    run(home, "pnpm install --frozen-lockfile; pnpm exec jest --no-cache", "src/pnpm0")
-    run(home, f"uv run --python {sys.executable} --frozen pytest -q", "src/uv0")
-    run(
-        home,
-        "POETRY_VIRTUALENVS_IN_PROJECT=1 POETRY_KEYRING_ENABLED=0 poetry install; .venv/bin/pytest -q",
-        "src/poetry0",
+    def report(name, top, before):
+        now = {path: top / path.relative_to(home) for path in precious}
+        lost = [
+            path for path, copy in now.items() if not copy.is_file() or copy.read_bytes() != precious[path]
+        ]
+        share = (before - used(top)) / disposable
+        print(f"{name}: {share:.1%} freed; lost {len(lost)} of {len(precious)} only copies")
+        return lost
+
+    if shutil.which("bleachbit"):
+        copy = home.with_name("copy")
+        subprocess.run(["cp", "-a", home, copy], check=True)
+        before, known = used(copy), confined(home, "bleachbit --list", stand_in=copy).stdout.split()
+        cleaners = " ".join(name for name in BLEACHBIT_CLEANERS if name in known)
+        confined(home, f"bleachbit --clean {cleaners}", stand_in=copy)
+        report(f"BleachBit ({cleaners})", copy, before)
+
+    before, lost = used(home), []
+    for flags in ("", " --allow-network"):
+        confined(home, f"cleanfw clean --yes ~{flags}", network=bool(flags))
+        lost += report(f"cleanfw clean{flags}", home, before)
+        for path in paths:
+            if path.exists() and (left := used(path)) > 2 << 20:
+                print(f"  {left / 2**20:6.0f} MiB left in {path.relative_to(home)}")
+
+    print(confined(home, "cleanfw restore --yes ~/src", network=True).stdout.strip().rpartition("\n")[2])
+    broken = [
+        one.name for one in lived.PROJECTS if confined(home, one.works, cwd=f"src/{one.name}").returncode
+    ]
+    print(
+        f"{len(lived.PROJECTS) - len(broken)} of {len(lived.PROJECTS)} projects work after restore", *broken
     )
-    print("every project installs and passes its test again")
-    sys.exit(share < TARGET)
+    sys.exit(bool(lost or broken))
 
 
 if __name__ == "__main__":

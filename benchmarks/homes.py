@@ -13,7 +13,13 @@ RUSTUP_HOME = os.environ.get("RUSTUP_HOME") or os.path.expanduser("~/.rustup")
 def environment(home):
     """Nothing of the real home is reachable through this, apart from programs and certificates."""
     inherited = {name: value for name, value in os.environ.items() if "CERT" in name or "CA_BUNDLE" in name}
-    return {**inherited, "HOME": str(home), "PATH": os.environ["PATH"], "LANG": "C.UTF-8"}
+    return {
+        **inherited,
+        "HOME": str(home),
+        "PATH": os.environ["PATH"],
+        "LANG": "C.UTF-8",
+        "POETRY_KEYRING_ENABLED": "0",
+    }
 
 
 def run(home, script, cwd="."):

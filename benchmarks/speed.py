@@ -1,8 +1,10 @@
 """Time the `cleanfw` on PATH against du, gdu, BleachBit's preview and rm.
 
-python benchmarks/speed.py WORK_DIRECTORY [start] [warm] [cold] [installed] [scaling] [clean]
+python benchmarks/speed.py WORK_DIRECTORY [MEASURE...]
 
-Homes are built in the work directory, and reused. `cold` needs root; `installed` needs the network.
+The measures are start, warm, cold, installed, lived, explain, scaling and clean; by default, all of them.
+Homes are built in the work directory, and reused.
+`cold` needs root; `installed` and `lived` need the network.
 """
 
 import json
@@ -16,6 +18,7 @@ from pathlib import Path
 
 import homes
 import installed
+import lived
 from measuring import peak_memory, ratio, timed
 
 ROUNDS = 7
@@ -38,7 +41,11 @@ def prepared(work, name, build, size):
     if build is installed.build:
         expected = {path for path in expected if path.endswith(("/node_modules", "/.venv", "/target"))}
         recommended = {path: size for path, size in recommended.items() if path in expected}
-    if recommended.keys() != expected or report["warnings"]:
+    if build is lived.build:  # some of it is recommended only with the network
+        expected = recommended = {
+            path: size for path, size in recommended.items() if path.endswith("/api/node_modules")
+        }
+    if not recommended or recommended.keys() != set(expected) or report["warnings"]:
         sys.exit(
             f"wrong verdicts in {home}: {sorted(recommended.keys() ^ expected)[:5]} {report['warnings']}"
         )
@@ -124,6 +131,24 @@ def real(work):
     show(timed(rivals(home), homes.environment(home), ROUNDS), "du")
 
 
+def lived_in(work):
+    home = prepared(work, "lived", lived.build, 0)
+    show(timed(rivals(home), homes.environment(home), ROUNDS), "du")
+
+
+def explain(work):
+    home = prepared(work, "mixed-1000000", homes.mixed, 1_000_000)
+    cache = next(home.rglob("__pycache__"))
+    show(
+        timed(
+            {"explain": ["cleanfw", "explain", "--json", cache], "scan": scan(cache)},
+            homes.environment(home),
+            ROUNDS,
+        ),
+        "scan",
+    )
+
+
 def scaling(work):
     series = [(homes.mixed, 100_000), (homes.repositories, 100), (homes.findings, 2000), (homes.flat, 50_000)]
     for build, size in series:
@@ -159,6 +184,8 @@ def main():
         "warm": warm,
         "cold": cold,
         "installed": real,
+        "lived": lived_in,
+        "explain": explain,
         "scaling": scaling,
         "clean": clean,
     }

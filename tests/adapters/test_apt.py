@@ -148,6 +148,16 @@ def test_a_failing_apt_costs_only_its_own_findings(home, orphaned):
     home.assert_verdict(home.write("other.log"), "manual-only")
 
 
+def test_ownership_is_incomplete_if_apt_fails_and_unavailable_if_it_is_missing(home, apt):
+    archive = apt.archives / "beta_1.0_all.deb"
+    spy(home, "apt-get", "exit 100")
+    assert home.explain(archive).ownership == "incomplete"
+    (home / "bin/apt-get").unlink()
+    (home / "bin/apt-config").symlink_to("/usr/bin/apt-config")
+    home.environ["PATH"] = str(home / "bin")
+    assert home.assert_verdict(archive, "blocked", because="not on PATH").ownership == "unavailable"
+
+
 def test_only_remove_packages_runs_autoremove(home, orphaned):
     home.assert_verdict(orphaned.marks, "manual-only", because="no longer needed")
     cleanfw(home, "clean", "--yes", home.path)
@@ -204,7 +214,7 @@ def test_without_privileges_the_findings_say_what_to_do(home, orphaned):
     (orphaned.archives / "partial").chmod(0)
     report = cleanfw_json(home, "scan", orphaned.path, prefix=without_capabilities())
     assert not any("partial" in warning for warning in report["warnings"])
-    ours = [finding for finding in report["findings"] if finding["adapter"] == "apt"]
+    ours = [finding for finding in report["findings"] if finding["adapter"] == "apt" and finding["bytes"]]
     assert {finding["category"] for finding in ours} == {"cache", "package"}
     assert all(one["verdict"] == "manual-only" and "sudo" in one["evidence"][0]["detail"] for one in ours)
     done = cleanfw(home, "remove", "--packages", "apt", "--yes", prefix=without_capabilities(), status=1)

@@ -14,6 +14,7 @@ from cleanfw.testing import assert_conforms, check_adapter
 from support import cargo_registry, npm_registry, projects, python_index
 from support.apt_root import AptRoot
 from support.meson import meson_project
+from support.system_roots import filled_dnf, filled_flatpak, filled_pacman
 from support.tools import needs
 
 SHIPPED = sorted(distribution("cleanfw").entry_points.select(group="cleanfw").names)
@@ -134,14 +135,17 @@ PRODUCERS = {
     "cargo": lambda home: projects.crate(home, "app"),
     "cargo-home": cargo_home,
     "conda": conda,
+    "dnf": filled_dnf,
     "downloads": loose_files,
     "dpkg": apt,
+    "flatpak": filled_flatpak,
     "frameworks": cmake,
     "freedesktop-trash": trash,
     "git": lambda home: projects.python_repository(home, "app"),
     "go": go,
     "installations": python(lambda home, _: python_index.uv(home, "tool", "install", "alpha", cwd=".")),
     "logs-locks": loose_files,
+    "pacman": filled_pacman,
     "meson": meson_project,
     "node-modules": javascript("npm", "pnpm"),
     "npm": javascript("npm"),

@@ -9,8 +9,8 @@ from cleanfw import Host
 Graph = dict[str, list[str]]
 """Each output's inputs, by absolute path."""
 
-_MAX_FILE = 256 << 20
-_MAX_INCLUDES = 100
+MAX_FILE = 256 << 20
+MAX_INCLUDES = 100
 _STATEMENT = re.compile(r"^(build|include|subninja) (.*)", re.MULTILINE)
 _LOGGED = re.compile(r"^(\d{1,18})\t(\d{1,18})\t(\d{1,20})\t([^\t\n\0]+)\t(\w+)", re.MULTILINE)
 _HIDE = {"$$": "\1", "$ ": "\2", "$:": "\3"}
@@ -29,13 +29,13 @@ def read_ninja(tree: str, file: str, host: Host) -> Graph:
     graph: Graph = {}
     files = [file]
     for name in files:
-        text = os.fsdecode(host.read(os.path.join(tree, name), _MAX_FILE))
+        text = os.fsdecode(host.read(os.path.join(tree, name), MAX_FILE))
         text = re.sub(r"\$[$ :]|\$\n *", lambda escape: _HIDE.get(escape[0], ""), text)
         for keyword, line in _STATEMENT.findall(text):
             if keyword == "build":
                 outputs, _, rule = line.partition("||")[0].partition(":")
                 graph |= dict.fromkeys(_paths(tree, outputs.split()), _paths(tree, rule.split()[1:]))
-            elif len(files) < _MAX_INCLUDES:
+            elif len(files) < MAX_INCLUDES:
                 files.append(line.translate(_SHOW))
     return graph
 
@@ -55,7 +55,7 @@ def reachable(graph: Graph, starts: Iterable[str]) -> set[str]:
 
 def built_by_ninja(tree: str, host: Host) -> set[str]:
     """The compiled files that Ninja's log lists, and that date from when it says."""
-    log = _LOGGED.findall(os.fsdecode(host.read(f"{tree}/.ninja_log", _MAX_FILE)))
+    log = _LOGGED.findall(os.fsdecode(host.read(f"{tree}/.ninja_log", MAX_FILE)))
     steps = dict(zip(absolute(tree, (entry[3] for entry in log)), log, strict=True))
     found = set(compiled(steps, tree, host))
     # A step that also leaves a stamp may only have unpacked its library, and would not do so again.

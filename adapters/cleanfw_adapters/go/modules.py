@@ -15,7 +15,6 @@ from cleanfw.kit import (
     archive_and_copy,
     compare,
     digest_of,
-    lock_files,
     read_zip,
     unpacked_at,
 )
@@ -27,7 +26,6 @@ def is_module_cache(root: Path, host: Host) -> bool:
 
 
 def module_facts(root: str, host: Host) -> Iterator[Fact]:
-    yield from lock_files([Lock(f"{root}/cache/lock")], "Go", host)
     downloads, origins = f"{root}/cache/download", Origins(root, host)
     archives = {
         f"{path[len(downloads) + 1 : -3]}@{name[:-4]}": f"{path}/{name}"

@@ -30,7 +30,11 @@ _HOW = Provenance.MANAGER_METADATA
 
 
 def cleanfw_adapter() -> Adapter:
-    return Adapter(api_version=1, summary="Protects files that dpkg owns, and Termux's $PREFIX")
+    return Adapter(
+        api_version=1,
+        summary="Protects files that dpkg owns, and Termux's $PREFIX",
+        variables=("DPKG_ADMINDIR", "DPKG_ROOT", "PREFIX"),
+    )
 
 
 def cleanfw_screen(paths: Sequence[str], host: Host) -> Iterator[Fact]:

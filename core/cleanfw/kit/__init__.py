@@ -6,7 +6,7 @@ from cleanfw.kit._downloads import archive_and_copy, unpacked_at, worth_hashing
 from cleanfw.kit._entries import Files, Folders
 from cleanfw.kit._git import committed_versions, compare_checkout, repository
 from cleanfw.kit._installations import installation
-from cleanfw.kit._layouts import Cache, Store, foreign, lock_files
+from cleanfw.kit._layouts import Cache, Store, foreign
 from cleanfw.kit._manifests import Manifest, Original, digest_of, read_record, read_tar, read_zip
 from cleanfw.kit._outputs import listed_output, read_rules
 from cleanfw.kit._places import Expand, Place, env, every, expanded, first, home, setting, xdg
@@ -39,7 +39,6 @@ __all__ = [
     "home",
     "installation",
     "listed_output",
-    "lock_files",
     "naming",
     "parse",
     "part_of",

@@ -102,13 +102,6 @@ def foreign(path: StrPath, where: str) -> Candidate:
     return Candidate(path, detail, provenance=Provenance.DOCUMENTED_FORMAT, confidence=Confidence.OBSERVED)
 
 
-def lock_files(locks: Iterable[Lock], tool: str, host: Host) -> Iterator[Candidate]:
-    """Name those of a producer's locks that exist as locks, whatever they are called."""
-    for lock in locks:
-        if host.is_file(lock.path):
-            yield evolve(foreign(lock.path, ""), detail=f"{tool}'s lock", category=Category.LOCK)
-
-
 @frozen(kw_only=True)
 class Cache:
     """A whole adapter for a plain cache. Name the object itself in the entry point."""

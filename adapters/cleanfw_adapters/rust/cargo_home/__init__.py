@@ -3,8 +3,20 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from cleanfw import Adapter, Fact, Gap, Host, IncompleteError, Lock, Namespace, Proof
-from cleanfw.kit import env, every, home, lock_files
+from cleanfw import (
+    Adapter,
+    Candidate,
+    Category,
+    Fact,
+    Gap,
+    Host,
+    IncompleteError,
+    Lock,
+    Namespace,
+    Proof,
+    Provenance,
+)
+from cleanfw.kit import env, every, home
 from cleanfw_adapters.rust.cargo_home.checkouts import checkout_facts
 from cleanfw_adapters.rust.cargo_home.registry import registry_facts
 
@@ -27,7 +39,8 @@ def cleanfw_roots(host: Host) -> list[Path]:
 def cleanfw_inspect(root: Path, host: Host) -> Iterator[Fact]:
     locks = (Lock(root / ".package-cache"), Lock(root / ".package-cache-mutate"))
     yield Namespace(root, "Cargo's programs, settings, credentials and Git sources")
-    yield from lock_files(locks, "Cargo", host)
+    for lock in filter(host.is_file, (one.path for one in locks)):
+        yield Candidate(lock, "Cargo's lock", category=Category.LOCK, provenance=Provenance.DOCUMENTED_FORMAT)
     for name, facts in (("registry", registry_facts), ("git", checkout_facts)):
         try:
             yield from facts(f"{root}/{name}", locks, host) if host.is_dir(root / name) else ()

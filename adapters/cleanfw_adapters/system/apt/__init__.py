@@ -4,19 +4,11 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from cleanfw import (
-    Adapter,
-    Fact,
-    Gap,
-    Hazard,
-    Host,
-    IncompleteError,
-    Namespace,
-    Proof,
-    Provenance,
-    UnavailableError,
-)
-from cleanfw_adapters.system.apt.layout import Layout, find_layout, presumed_layout
+from cleanfw import Adapter, Fact, Hazard, Host, IncompleteError, Namespace, Proof
+from cleanfw_adapters.system.apt.archives import archive_facts
+from cleanfw_adapters.system.apt.autoremove import unneeded_packages
+from cleanfw_adapters.system.apt.layout import find_layout, presumed_layout
+from cleanfw_adapters.system.archives import unanswered
 
 
 def cleanfw_adapter() -> Adapter:
@@ -32,12 +24,11 @@ def cleanfw_adapter() -> Adapter:
             "apt-get autoremove": (Hazard.DESTRUCTIVE,),
         },
         requires=("apt-config", "apt-get"),
+        variables=("APT_CONFIG",),
     )
 
 
 def cleanfw_roots(host: Host) -> Iterator[Path]:
-    if host.which("apt-config") is None:
-        return
     try:
         layout = find_layout(host)
     except IncompleteError:
@@ -51,38 +42,18 @@ def cleanfw_inspect(root: Path, host: Host) -> Iterator[Fact]:
     try:
         layout = find_layout(host)
     except IncompleteError as error:
-        yield _gap(str(root), error)
+        yield from (Namespace(root, "apt's folder"), unanswered(str(root), error))
         return
     if str(root) == layout.archives:
-        yield from _archives(layout, host)
+        yield Namespace(root, "apt's downloads")
+        yield from _or_gap(archive_facts(layout, host), layout.archives)
     if str(root) == os.path.dirname(layout.marks):
-        yield from _unneeded(layout, host)
+        yield Namespace(root, "apt's package lists and marks")
+        yield from _or_gap(unneeded_packages(layout, host), layout.marks)
 
 
-def _archives(layout: Layout, host: Host) -> Iterator[Fact]:
-    yield Namespace(layout.archives, "apt's downloads")
+def _or_gap(facts: Iterator[Fact], path: str) -> Iterator[Fact]:
     try:
-        entries = host.entries(layout.archives)
-        if debs := [
-            one for one in entries if one.name.endswith(".deb") and one.is_file(follow_symlinks=False)
-        ]:
-            from cleanfw_adapters.system.apt.archives import archive_facts
-
-            yield from archive_facts(debs, layout, host)
+        yield from facts
     except IncompleteError as error:
-        yield _gap(layout.archives, error)
-
-
-def _unneeded(layout: Layout, host: Host) -> Iterator[Fact]:
-    from cleanfw_adapters.system.apt.autoremove import unneeded_packages
-
-    yield Namespace(os.path.dirname(layout.marks), "apt's package lists and marks")
-    try:
-        yield from unneeded_packages(layout, host)
-    except IncompleteError as error:
-        yield _gap(layout.marks, error)
-
-
-def _gap(path: str, error: IncompleteError) -> Gap:
-    unavailable = isinstance(error, UnavailableError)
-    return Gap(path, str(error), provenance=Provenance.MANAGER_QUERY, unavailable=unavailable)
+        yield unanswered(path, error)

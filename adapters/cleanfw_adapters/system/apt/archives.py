@@ -1,93 +1,31 @@
-"""Archives that a configured repository lists with the same size and hash.
+"""The archives that apt's configured repositories list.
 
 `apt-get autoclean` is no guide: it removes exactly what cannot be downloaded again.
 """
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator
 from urllib.parse import unquote
 
-from cleanfw import (
-    Category,
-    Claim,
-    Disposable,
-    Fact,
-    Host,
-    IncompleteError,
-    Lock,
-    Proof,
-    Provenance,
-    Recovery,
-    Unproven,
-)
-from cleanfw.kit import digest_of, worth_hashing
+from cleanfw import Fact, Host, Lock
 from cleanfw_adapters.system.apt.layout import NO_CACHES, Layout, ask
 from cleanfw_adapters.system.apt.stanzas import stanzas
+from cleanfw_adapters.system.archives import Listing, archive_claim, archives_in, evidence
 
 _COMPRESSIONS = ("", ".lz4", ".gz", ".xz", ".zst", ".bz2", ".lzma")
-_LOCAL = ("file:", "copy:")
 
 
-class Listing(NamedTuple):
-    size: str
-    sha256: str
-    url: str
-
-
-def archive_facts(debs: Sequence[os.DirEntry[str]], layout: Layout, host: Host) -> Iterator[Fact]:
+def archive_facts(layout: Layout, host: Host) -> Iterator[Fact]:
     locks = (Lock(f"{layout.archives}/lock", "fcntl"),)
-    identities = {deb.path: unquote(deb.name.removesuffix(".deb")) for deb in debs}
-    for path, identity in identities.items():
-        yield Claim(
-            path,
-            "an archive in apt's cache",
-            category=Category.CACHE,
-            identity=identity,
-            restore="apt downloads it when needed",
-            recovery=Recovery.DOWNLOAD,
-            locks=locks,
-        )
-    packages = {os.fsencode(identity.partition("_")[0]) for identity in identities.values()}
-    listed = _listings(packages, layout, host)
-    sampled = worth_hashing(identities, host)
-    for path, identity in identities.items():
-        try:
-            doubt = _doubt(path, listed.get(identity, ()), path in sampled, host)
-        except IncompleteError as error:
-            doubt = str(error)
-        if doubt:
-            yield Unproven(path, doubt if listed else f"{doubt}; apt update refreshes the lists")
-        else:
-            detail = "its repository still lists its hash"
-            yield Disposable(path, detail, proof=Proof.CACHE_FORMAT, provenance=Provenance.MANAGER_METADATA)
-
-
-def _doubt(path: str, listings: Sequence[Listing], by_content: bool, host: Host) -> str:
-    if not listings:
-        return "no repository lists this version, so it may be the only copy"
-    size = str(status.st_size) if (status := host.stat(path)) else ""
-    alike = [listing for listing in listings if listing.size == size]
-    if alike and by_content:
-        digest = digest_of(path, host)
-        alike = [listing for listing in alike if listing.sha256 == digest]
-    if not alike:
-        return "differs from the archive that its repository lists"
-    if not any(_is_elsewhere(listing, path) for listing in alike):
-        return "its local repository has no other copy of it"
-    return ""
-
-
-def _is_elsewhere(listing: Listing, path: str) -> bool:
-    """People make a repository of the cache itself, and delete local ones."""
-    if not listing.url.startswith(_LOCAL):
-        return True
-    try:
-        copy = os.path.realpath("/" + unquote(listing.url.partition(":")[2]).lstrip("/"))
-        return os.path.dirname(copy) != os.path.dirname(path) and str(os.path.getsize(copy)) == listing.size
-    except (OSError, ValueError):
-        return False
+    debs = {
+        path: unquote(os.path.basename(path)[:-4]) for path in archives_in(layout.archives, (".deb",), host)
+    }
+    if debs:
+        yield from (archive_claim(path, "apt", locks) for path in debs)
+        listed = _listings({os.fsencode(name.partition("_")[0]) for name in debs.values()}, layout, host)
+        hint = "" if listed else "; apt update refreshes the lists"
+        yield from evidence({path: listed[name] for path, name in debs.items()}, host, hint=hint)
 
 
 def _listings(packages: set[bytes], layout: Layout, host: Host) -> dict[str, list[Listing]]:

@@ -2,146 +2,124 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator
-from heapq import nlargest
-from typing import NamedTuple
+import stat
+from collections import defaultdict
+from collections.abc import Iterator
 
 from cleanfw import Host
-from cleanfw_adapters.python.venv.packages import Package
-from cleanfw_adapters.python.venv.records import has_digest, is_compiled, read_record
-from cleanfw_adapters.python.venv.scaffold import is_scaffold
+from cleanfw.kit import Differences, Manifest, Original, compare, digest_of, read_record, written
+from cleanfw_adapters.python.venv import scaffold
+from cleanfw_adapters.python.venv.packages import Package, installed_packages
+from cleanfw_adapters.python.venv.scaffold import Creation
 
-# Cleaning uv's cache changes the ctime of every file that was linked to it. A scan therefore compares
-# only the likeliest suspects, and leaves the rest to the comparison before removal.
-_SCAN_FILES = 100
-_SCAN_BYTES = 64 << 20
-
+TOOLS = ("pip", "setuptools", "wheel")
+"""The packages that creators put into a new environment, and that READMEs have people upgrade."""
+TOX_INFO = ".tox-info.json"
+_PAUSE = 10 * 10**9  # between the files of one install, on a busy machine
+# Bytecode, also half-written, and Numba's compiled functions.
+_COMPILED = re.compile(r"(.*/)?__pycache__(/[^/]+\.(py[co](\.\d+)?|nb[ic]))?", re.DOTALL)
 # Where installers list a file with no digest: their own notes, and the scripts of virtualenv's seeds.
 _UNHASHED = re.compile(
     r"bin/(pip|wheel|easy_install)[\d.-]*|lib(64)?/[^/]+/site-packages/[^/]+"
     r"(\.virtualenv|\.dist-info/(RECORD(\.jws|\.p7s)?|INSTALLER|REQUESTED|direct_url\.json))"
 )
-
-Expected = tuple[str, str, Package]
-"""A file's recorded digest and size, and the package that lists it."""
-
-
-class Contents(NamedTuple):
-    """Names are relative to the environment."""
-
-    added: list[str]
-    changed: list[str]
-    missing: list[str]
-    linked: list[str]
-    scaffold: dict[str, os.stat_result]
+# tox empties `log` and `tmp` at each run, and builds the project into `dist`.
+_OF_TOX = re.compile(r"\.tox-info\.json|log/\d+-[^/]+\.log|dist/[^/]+-[^/]+\.(whl|tar\.gz)|tmp/.*", re.DOTALL)
 
 
-class _Suspect(NamedTuple):
-    """Sorts by how likely it is that the file was edited."""
-
-    looks_edited: bool
-    alone_and_touched: bool
-    ctime: int
-    path: str
-    size: int
+def is_seed(package: Package, creation: Creation) -> bool:
+    """Whether it came with the environment. uv installs its seeds just after the scaffold."""
+    end = creation.finished + _PAUSE * (creation.settings.get("seed") == "true")
+    return package.name in TOOLS and package.source is None and package.status.st_mtime_ns <= end
 
 
-def account(
-    environment: str, packages: list[Package], host: Host, *, seeds: Collection[str] = (), thorough: bool
-) -> Contents:
-    """`seeds` are the `.dist-info` folders of the packages that came with the environment."""
-    expected, shared = _expected(environment, packages, host)
-    found = Contents([], [], [], [], {})
-    skip = len(environment) + 1
-    suspects, digests = [], {}
-    for entry in host.walk(environment):
-        path = entry.path
-        row = expected.pop(path, None)
-        if entry.is_dir(follow_symlinks=False) or is_compiled(path):
+def differences(environment: str, host: Host) -> Differences:
+    """How the files of any environment differ from what its creator and installers wrote."""
+    creation = scaffold.read_creation(environment, host)
+    return account(creation, installed_packages(creation.libraries, host), host)
+
+
+def account(creation: Creation, packages: list[Package], host: Host) -> Differences:
+    top = creation.path
+    manifest: Manifest = {}
+    listings: dict[str, list[tuple[Package, Original]]] = defaultdict(list)
+    for package in sorted(packages, key=lambda package: package.status.st_mtime_ns):
+        for name, original in listed_files(top, package, host):
+            manifest[name] = original
+            listings[name].append((package, original))
+    found = compare(top, manifest, host, installed=creation.finished)
+
+    edited = {name for name in found.edited if not _is_as_installed(creation, name, listings[name], host)}
+    edited |= {name for name, one in manifest.items() if not one.digest and _is_late(top, name, listings[name], host)}
+    edited |= {one.record[len(top) + 1 :] for one in packages if _was_rewritten(one, host)}
+    added, made = set(), {}
+    for name in found.added:
+        if "__pycache__/" in name and _COMPILED.fullmatch(name):
             continue
-        status = entry.stat(follow_symlinks=False)
-        is_file = entry.is_file(follow_symlinks=False)
-        if row is None:
-            if not is_scaffold(path[skip:], status, is_link=not is_file):
-                found.added.append(path[skip:])
-            elif is_file:
-                found.scaffold[path[skip:]] = status
-            continue
-        digest, size, package = row
-        record = package.record
-        is_touched = status.st_ctime_ns > record.st_ctime_ns
-        is_newer = status.st_mtime_ns > record.st_mtime_ns
-        looks_edited = is_newer or size != str(status.st_size)
-        if not is_file:
-            found.linked.append(path[skip:])
-        elif not digest:
-            if not _UNHASHED.fullmatch(path, skip):
-                found.added.append(path[skip:])
-            elif _is_late(status, record):
-                found.changed.append(path[skip:])
-        elif thorough or is_touched or looks_edited:
-            is_alone = status.st_nlink == 1
-            if package.info in seeds and is_alone and not (is_touched or is_newer):
-                continue  # an interpreter may bundle a pip that was patched after its RECORD was made
-            suspect = _Suspect(
-                looks_edited, is_touched and is_alone, status.st_ctime_ns, path, status.st_size
-            )
-            suspects.append(suspect)
-            digests[path] = digest
-    for suspect in suspects if thorough else _likeliest(suspects):
-        candidates = (digests[suspect.path], *shared.get(suspect.path, ()))
-        if not any(has_digest(suspect.path, digest, host) for digest in candidates):
-            found.changed.append(suspect.path[skip:])
-    found.changed.extend(f"{one.info[skip:]}/RECORD" for one in packages if _was_rewritten(one, host))
-    # Installers list bytecode that they never write, and virtualenv 20 lists it in the wrong folder.
-    missing = (path for path in expected if not path.endswith((".pyc", "/__pycache__")))
-    found.missing.extend(path[skip:] for path in missing)
-    return found
+        status = os.lstat(f"{top}/{name}")
+        if scaffold.is_scaffold(name, status, is_link=not stat.S_ISREG(status.st_mode)):
+            made |= {name: status} if stat.S_ISREG(status.st_mode) else {}
+        elif not _is_a_managers(top, name, packages, host):
+            added.add(name)
+    installs = [package.status for package in packages if not is_seed(package, creation)]
+    edited |= scaffold.written_late(made, creation, installs)
+    edited |= {name for name in made if scaffold.has_foreign_text(top, name, host)}
+    deleted = {name for name in found.deleted if not name.endswith(".pyc")}
+    return Differences(frozenset(edited), frozenset(added), frozenset(deleted), found.unreadable)
 
 
-def _expected(
-    environment: str, packages: list[Package], host: Host
-) -> tuple[dict[str, Expected], dict[str, list[str]]]:
-    """What the packages recorded, and the other digests of each file that several of them install."""
-    expected: dict[str, Expected] = {}
-    shared: dict[str, list[str]] = {}
-    for package in sorted(packages, key=lambda package: package.record.st_mtime_ns):
-        site = os.path.dirname(package.info)
-        for name, digest, size in read_record(f"{package.info}/RECORD", host):
-            path = f"{site}/{name}"
-            if "./" in name or "//" in path:
-                path = _resolved(site, name, environment)
-                if not path.startswith(f"{environment}/"):
-                    continue
-            if path in expected:
-                shared.setdefault(path, []).append(expected[path][0])
-            expected[path] = digest, size, package
-    return expected, shared
+def listed_files(top: str, package: Package, host: Host) -> Iterator[tuple[str, Original]]:
+    """What the package accounts for, by names that are relative to the environment."""
+    installed, own = package.status.st_mtime_ns, package.record[len(top) + 1 :]
+    if own.endswith(".egg-link"):
+        names = [own, *(f"bin/{script}" for script in package.scripts)]
+        yield from ((name, Original("", installed=installed)) for name in names)
+        return
+    site, rows = own.rsplit("/", 2)[0], read_record(package.record, host, installed=installed)
+    # Poetry records absolute paths, which stay as they were when the project is moved.
+    metadata = f"/{own.removesuffix('RECORD')}METADATA"
+    former = next((row.removesuffix(metadata) for row in rows if row.endswith(metadata)), top)
+    for row, original in rows.items():
+        name = f"{site}/{row}"
+        if "./" in row or "//" in name:
+            name = os.path.relpath(os.path.join(former, site, row), former)
+        is_compiled = "__pycache__" in name and _COMPILED.fullmatch(name)
+        if not (is_compiled or name.startswith("../")) and (original.digest or _UNHASHED.fullmatch(name)):
+            yield name, original
 
 
-def _resolved(site: str, name: str, environment: str) -> str:
-    path = os.path.normpath(os.path.join(site, name))
-    if path.startswith(f"{environment}/") or "\0" in path:
-        return path
-    # Poetry records absolute paths, which may lead through a link to the project.
-    return os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
+def _is_as_installed(creation: Creation, name: str, listings: list[tuple[Package, Original]], host: Host) -> bool:
+    """For a file that differs from the last record that lists it."""
+    path, package = f"{creation.path}/{name}", listings[-1][0]
+    status = host.stat(path)
+    if status is None or not stat.S_ISREG(status.st_mode):
+        return False
+    # An interpreter may bundle a pip that was patched after its RECORD was made.
+    is_untouched = status.st_mtime_ns <= package.status.st_mtime_ns and written(status) <= written(package.status)
+    if is_seed(package, creation) and status.st_nlink == 1 and is_untouched:
+        return True
+    return any(digest_of(path, host, other.algorithm) == other.digest for _, other in listings[:-1])
 
 
-def _is_late(status: os.stat_result, record: os.stat_result) -> bool:
+def _is_late(top: str, name: str, listings: list[tuple[Package, Original]], host: Host) -> bool:
     """For a file with no digest. virtualenv writes pip's scripts just after its RECORD."""
-    return status.st_mtime > record.st_mtime + 2 or status.st_ctime > record.st_ctime + 2
+    status, record = host.stat(f"{top}/{name}"), listings[-1][0].status
+    return status is not None and (
+        status.st_mtime_ns > record.st_mtime_ns + _PAUSE or written(status) > written(record) + _PAUSE
+    )
 
 
 def _was_rewritten(package: Package, host: Host) -> bool:
-    """Whether RECORD, which cannot hold its own digest, is newer than the file written just before it."""
-    before = host.stat(f"{package.info}/INSTALLER")
-    pause = 1 if package.installer == "uv" else 10
-    return before is not None and package.record.st_mtime > before.st_mtime + pause
+    """Whether RECORD, which cannot hold its own digest, is much newer than the file written just before it."""
+    before = host.stat(f"{os.path.dirname(package.record)}/INSTALLER")
+    return before is not None and package.status.st_mtime_ns > before.st_mtime_ns + _PAUSE
 
 
-def _likeliest(suspects: list[_Suspect]) -> Iterator[_Suspect]:
-    budget = _SCAN_BYTES
-    for suspect in nlargest(_SCAN_FILES, suspects):
-        if suspect.size <= budget:
-            budget -= suspect.size
-            yield suspect
+def _is_a_managers(top: str, name: str, packages: list[Package], host: Host) -> bool:
+    """Whether Pipenv, tox or `setup.py develop` keeps this file."""
+    if name == ".project":
+        return len(host.head(f"{top}/{name}", 8192).splitlines()) == 1
+    if name.endswith("/site-packages/easy-install.pth"):
+        links = [host.head(one.record, 8192) for one in packages if one.record.endswith(".egg-link")]
+        return set(host.read(f"{top}/{name}").splitlines()) <= {link.partition(b"\n")[0] for link in links}
+    return _OF_TOX.fullmatch(name) is not None and host.is_file(f"{top}/{TOX_INFO}")

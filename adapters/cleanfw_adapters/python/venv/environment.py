@@ -1,139 +1,165 @@
 """Judging one environment."""
 
 import os
-import shlex
 from collections.abc import Iterator
+from pathlib import Path
 
-from cleanfw import (
-    Category,
-    Claim,
-    Disposable,
-    Fact,
-    Host,
-    IncompleteError,
-    Lock,
-    Proof,
-    Provenance,
-    Recovery,
-    Unproven,
-)
-from cleanfw_adapters.python.venv import scaffold
-from cleanfw_adapters.python.venv.contents import account
-from cleanfw_adapters.python.venv.packages import Package, installed_packages, library_folders
-from cleanfw_adapters.python.venv.wording import naming
+from attrs import evolve
 
-_MANAGERS = ("uv", "poetry")
-_USUAL_NAME = ".venv"
+from cleanfw import Category, Claim, Content, Disposable, Fact, Host, IncompleteError, Lock, Proof, Provenance, Recovery, Unproven
+from cleanfw.kit import naming
+from cleanfw_adapters.python.venv import projects, scaffold
+from cleanfw_adapters.python.venv.contents import TOX_INFO, account, listed_files
+from cleanfw_adapters.python.venv.demand import Demand
+from cleanfw_adapters.python.venv.packages import Package, installed_packages
+from cleanfw_adapters.python.venv.receipts import WayBack
+from cleanfw_adapters.python.venv.scaffold import Creation
+from cleanfw_adapters.python.venv.supply import lacks_its_index, last_copies
+
+_MAX_QUESTIONS = 400
 _PROJECT_NAMES = (".git", ".hg", ".svn", "pyproject.toml", "setup.py", "setup.cfg")
+_TOP_NAMES = {scaffold.CONFIG, "CACHEDIR.TAG", ".gitignore", ".lock", "bin", "etc", "include", "lib", "lib64", "man", "share"}
 
 
-def inspect(environment: str, host: Host) -> Iterator[Fact]:
+def inspect(environment: str, host: Host) -> list[Fact]:
     if not host.is_file(f"{environment}/{scaffold.CONFIG}"):
-        return
+        return []
+    claim = Claim(
+        environment,
+        "a Python environment",
+        category=Category.ENVIRONMENT,
+        identity=os.path.basename(environment),
+        restore="create it and install its packages again",
+        recovery=Recovery.DOWNLOAD,
+        locks=(Lock(f"{environment}/.lock"), Lock(f"{environment}/file.lock")),
+    )
+    neighbour = None
     try:
-        libraries = library_folders(environment, host)
-        neighbour = _neighbour(environment, host)
-    except IncompleteError:
-        return  # the walk reports what it cannot read
-    if neighbour:
-        # `python -m venv .` in a project. Picking the environment by hand must not take the project along.
-        for library in libraries:
-            yield _claim(library, "")
-            yield Unproven(library, f"its environment shares a folder with other files, such as {neighbour}")
-        return
-    project = os.path.dirname(environment)
-    managers = [name for name in _MANAGERS if host.is_file(f"{project}/{name}.lock")]
-    try:
-        manager, obstacle = _judge(environment, libraries, managers, host)
+        if neighbour := _neighbour(environment, host):
+            return list(_shared(claim, neighbour, host))
+        return list(_judge(claim, host))
     except (IncompleteError, OSError) as error:
-        manager, obstacle = "", str(error)
-    yield _claim(environment, manager)
-    if obstacle:
-        yield Unproven(environment, obstacle, provenance=Provenance.MANAGER_METADATA)
+        is_whole = neighbour == ""  # if not, picking it could take a project along
+        return [claim, Unproven(environment, str(error), provenance=Provenance.MANAGER_METADATA)] * is_whole
+
+
+def _judge(claim: Claim, host: Host) -> Iterator[Fact]:
+    path, creation = claim.path, scaffold.read_creation(claim.path, host)
+    if not ("home" in creation.settings and creation.libraries):
+        raise IncompleteError("is not laid out as a Python environment for Linux")
+    packages = installed_packages(creation.libraries, host)
+    project = projects.find_project(path, [one.source.place for one in packages if one.source], host)
+    folder = project or os.path.dirname(path)
+    packages = _after_a_move(packages, creation, folder, host)
+    files = projects.tracked_declarations(project, host) if project else []
+    demand = Demand(creation, packages, folder, files, host)
+    way_back = WayBack(creation, packages, demand, folder, host)
+
+    lost = last_copies(packages, demand, host, thorough=host.removing(path))
+    receipt = None if lost else way_back.receipt()
+    if not lost:
+        claim = evolve(claim, receipt=receipt, restore="" if receipt else "tox makes it again when it next runs")
+    yield evolve(claim, project=project)
+
+    difference = account(creation, packages, host).obstacle(path)
+    obstacles = [Unproven(path, detail) for detail in lost]
+    if project is None:
+        is_kept_apart = projects.is_stored(path, host) or host.is_file(f"{path}/.project")
+        detail = "its project is gone, or was moved" if is_kept_apart else "no manifest or requirements file lies beside it"
+        obstacles.append(Unproven(path, detail))
     else:
+        obstacles += _unvouched(way_back, can_help=not (difference or obstacles))
+    if difference:
+        yield difference
+    content = difference.content if difference else Content.VERIFIED
+    yield from (evolve(one, content=content, provenance=Provenance.MANAGER_METADATA) for one in obstacles)
+    if not (difference or obstacles):
         yield Disposable(
-            environment,
-            f"matches {manager}.lock",
+            path,
+            _evidence(demand, files, folder),
             proof=Proof.PRODUCER_METADATA,
             provenance=Provenance.MANAGER_METADATA,
-            lockfile=f"{project}/{manager}.lock",
+            lockfile=files[0],
         )
+
+
+def _unvouched(way_back: WayBack, *, can_help: bool) -> Iterator[Unproven]:
+    """Packages that only an index can speak for. It is asked only if nothing else stands in the way."""
+    demand, host, path = way_back.demand, way_back.host, way_back.creation.path
+    unasked = demand.unasked
+    labelled = [one for one in way_back.packages if lacks_its_index(one, demand) and one not in unasked]
+    can_help &= not any(one.source for one in unasked) and len(unasked + labelled) <= _MAX_QUESTIONS
+    if can_help and host.allow_network and (unasked or labelled):
+        from cleanfw_adapters.python.venv.indexes import Indexes
+
+        try:
+            indexes = Indexes(way_back.installer, way_back.folder, host)
+            unknown = [one for one in unasked + labelled if not indexes.lists(one, demand.options(one))]
+        except IncompleteError as error:
+            yield Unproven(path, str(error))
+        else:
+            if unknown:
+                yield Unproven(path, _naming(unknown, "is in none of your indexes", "are in none of your indexes"))
+            return
+    for detail in (
+        _naming(unasked, "was added by hand", "were added by hand"),
+        _naming(labelled, "is a special build from no known index", "are special builds from no known index"),
+    ):
+        if detail:
+            yield Unproven(path, detail, needs_network=can_help and not host.allow_network)
+
+
+def _naming(packages: list[Package], one: str, several: str) -> str:
+    return naming((f"{package.name} {package.version}" for package in packages), f"package {one}", f"packages {several}")
+
+
+def _evidence(demand: Demand, files: list[str], project: str) -> str:
+    locks = [one.file for one in demand.lockfiles if demand.locked]
+    asking = [file for file in files if any(one.file == file for one in demand.declared.values())]
+    name = os.path.relpath([*locks, *asking, *files][0], project)
+    return f"matches {name}" + ", and your index lists the rest" * bool(demand.unasked)
+
+
+def _after_a_move(packages: list[Package], creation: Creation, project: str, host: Host) -> list[Package]:
+    """Packages still name the folders that they were installed from. Name them by where they are now."""
+    below = creation.path.removeprefix(project)
+
+    def moved(package: Package) -> Package:
+        if package.source and package.source.place.startswith("/") and below != creation.path:
+            place = Path(package.source.place)
+            for former in map(str, () if place.is_relative_to(project) else (place, *place.parents)):
+                if scaffold.was_made_at(creation, former + below, host):
+                    now = project + package.source.place.removeprefix(former)
+                    return package._replace(source=package.source._replace(place=now))
+        return package
+
+    return list(map(moved, packages))
 
 
 def _neighbour(environment: str, host: Host) -> str:
     """An entry which shows that the folder is more than an environment."""
     if environment == str(host.home):
         return "the whole home"
-    others = [entry.name for entry in host.entries(environment) if entry.name not in scaffold.TOP_NAMES]
+    others = [entry.name for entry in host.entries(environment) if entry.name not in _TOP_NAMES]
     if project_files := [name for name in others if name in _PROJECT_NAMES]:
         return project_files[0]
-    # In a folder that is named for an environment, a stray file is the environment's.
-    name = os.path.basename(environment).lower()
-    is_named_so = name.startswith(_USUAL_NAME) or name in ("venv", "env", ".env")
-    return others[0] if others and not is_named_so else ""
+    # In a folder that was made for an environment, a stray file is the environment's.
+    parent, name = os.path.split(environment.lower())
+    is_named_so = "env" in name or os.path.basename(parent).startswith(".") or parent.endswith("envs")
+    if not others or is_named_so or {TOX_INFO, ".project"} & {*others} or projects.is_stored(environment, host):
+        return ""
+    return others[0]
 
 
-def _claim(path: str, manager: str) -> Claim:
-    name = os.path.basename(path)
-    quoted = shlex.quote(name)
-    restore = {
-        "uv": "uv sync" if name == _USUAL_NAME else f"UV_PROJECT_ENVIRONMENT={quoted} uv sync",
-        "poetry": "poetry install"
-        if name == _USUAL_NAME
-        else f"python3 -m venv {quoted} && . {quoted}/bin/activate && poetry install",
-    }
-    return Claim(
-        path,
-        "a Python environment",
-        category=Category.ENVIRONMENT,
-        identity=name,
-        restore=restore.get(manager, "create it and install its packages again"),
-        recovery=Recovery.DOWNLOAD,
-        locks=(Lock(f"{path}/.lock"),),
-    )
-
-
-def _judge(environment: str, libraries: list[str], managers: list[str], host: Host) -> tuple[str, str]:
-    """The manager whose lockfile fits, and what stands in the way."""
-    project = os.path.dirname(environment)
-    if not managers:
-        return "", "no uv.lock or poetry.lock beside it says how to rebuild it"
-    if not host.is_file(f"{project}/pyproject.toml"):
-        return "", f"{managers[0]}.lock has no pyproject.toml beside it"
-    creation = scaffold.read_creation(environment, host)
-    if not (creation.is_valid and libraries):
-        return "", "is not laid out as a Python environment for Linux"
-    if creation.sees_system_packages:
-        return "", "was made to see the system's packages, which no lockfile records"
-    from cleanfw_adapters.python.venv.lockfiles import disagreement, read_lockfile
-
-    packages = installed_packages(libraries, host)
-    chosen = scaffold.without_seeds(packages, creation)
-    if not chosen and os.path.basename(environment) != _USUAL_NAME:
-        return "", f"holds none of the packages in {managers[0]}.lock"
-    obstacles = []
-    for manager in managers:
-        lock = read_lockfile(f"{project}/{manager}.lock", manager, host)
-        obstacles.append(disagreement(chosen, lock, manager, environment, host))
-        if not obstacles[-1]:
-            return manager, _difference(environment, creation, packages, chosen, host)
-    return managers[0], obstacles[0]
-
-
-def _difference(
-    environment: str, creation: scaffold.Creation, packages: list[Package], chosen: list[Package], host: Host
-) -> str:
-    seeds = {package.info for package in packages} - {package.info for package in chosen}
-    found = account(environment, packages, host, seeds=seeds, thorough=host.removing(environment))
-    changed = {
-        *found.changed,
-        *scaffold.edited(found.scaffold, creation, chosen),
-        *scaffold.extended(environment, found.scaffold, host),
-    }
-    differences = (
-        naming(changed, "file", "was changed after the install", "were changed after the install"),
-        naming(found.added, "file", "belongs to no package", "belong to no package"),
-        naming(found.linked, "installed file", "is a link", "are links"),
-        naming(found.missing, "installed file", "was deleted", "were deleted"),
-    )
-    return "; ".join(filter(None, differences))
+def _shared(claim: Claim, neighbour: str, host: Host) -> Iterator[Fact]:
+    """After `python -m venv .` the item is all of the environment's own files, and none of the user's."""
+    top = claim.path
+    libraries = scaffold.library_folders(top, host)
+    names = {name for one in installed_packages(libraries, host) for name, _ in listed_files(top, one, host)}
+    for entry in host.entries(f"{top}/bin"):
+        if scaffold.is_scaffold(f"bin/{entry.name}", entry.stat(follow_symlinks=False), is_link=entry.is_symlink()):
+            names.add(f"bin/{entry.name}")
+    paths = [f"{top}/{name}" for name in sorted({scaffold.CONFIG, *names}) if not name.startswith(("lib/", "lib64/"))]
+    for library in libraries[:1]:
+        yield evolve(claim, path=library, companions=[*libraries[1:], *filter(host.stat, paths)])
+        yield Unproven(library, f"its environment shares a folder with other files, such as {neighbour}")

@@ -1,68 +1,157 @@
 """The packages in an environment, as their installer recorded them."""
 
 import os
-import re
-from typing import Any, NamedTuple
+from email.parser import HeaderParser
+from importlib.metadata import Distribution
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+from urllib.parse import unquote, urlsplit
+
+from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion, Version
 
 from cleanfw import Host, IncompleteError
+from cleanfw.kit import read_record
 
-_MAX_ORIGIN = 1 << 20
-_SITE_PARENT = re.compile(r"(python|pypy|graalpy)\d[\d.]*t?")
+_MAX_NOTE = 1 << 20
+_MAX_METADATA = 8 << 20
+_PORTABLE = ("any", "manylinux", "musllinux")  # a wheel that is built locally gets a bare `linux` tag
+
+
+class Source(NamedTuple):
+    """Where a package came from, if not from an index."""
+
+    kind: Literal["folder", "archive", "vcs"]
+    place: str
+    """A URL, or a real path if it is on this machine."""
+    editable: bool = False
+    subdirectory: str = ""
+    vcs: str = ""
+    commit: str = ""
+    sha256: str = ""
 
 
 class Package(NamedTuple):
     name: str
     version: str
-    info: str
-    """Its `.dist-info` folder."""
-    record: os.stat_result
-    """RECORD is written last, so its times are those of the install."""
+    record: str
+    """Its `RECORD`, or the `.egg-link` that `setup.py develop` leaves in place of one."""
+    status: os.stat_result
+    """The record is written last, so its times are those of the install."""
     installer: str
-    origin: dict[str, Any] | None
-    """Its `direct_url.json`, if it did not come from an index."""
-    from_local_file: bool
+    requires: tuple[str, ...]
+    extras: tuple[str, ...]
+    source: Source | None = None
+    is_compiled_here: bool = False
+    is_from_local_file: bool = False
+    scripts: tuple[str, ...] = ()
+    """The commands of a package that has no `RECORD`."""
+
+    @property
+    def label(self) -> str:
+        """Its local version label, such as `cu121`."""
+        return self.version.partition("+")[2]
 
 
-def canonical(name: str) -> str:
-    return re.sub(r"[-_.]+", "-", name).lower()
+def same_version(one: str, other: str) -> bool:
+    try:
+        return one == other or Version(one) == Version(other)
+    except InvalidVersion:
+        return False
 
 
-def library_folders(environment: str, host: Host) -> list[str]:
-    """The `lib/pythonX.Y` folders that have a `site-packages`. No link is followed."""
-    return [
-        entry.path
-        for lib in (f"{environment}/lib", f"{environment}/lib64")
-        if host.is_dir(lib)
-        for entry in host.entries(lib)
-        if _SITE_PARENT.fullmatch(entry.name)
-        and entry.is_dir(follow_symlinks=False)
-        and host.is_dir(f"{entry.path}/site-packages")
-    ]
+def place_of(written: str, folder: str) -> str:
+    """A URL without its fragment and login, or the real path that `written` names from `folder`."""
+    if written.startswith("file:"):
+        written = unquote(urlsplit(written).path)
+    elif "://" in written:
+        return without_login(written.partition("#")[0])
+    elif ":" in written.partition("/")[0]:  # Git's short form, user@host:path
+        return written
+    return "" if "\0" in written else os.path.realpath(os.path.join(folder, written))
+
+
+def without_login(url: str) -> str:
+    """In an SSH address the user's name is no secret, and is needed."""
+    parts = urlsplit(url)
+    if "ssh" in parts.scheme and parts.password is None:
+        return url
+    return url.replace(parts.netloc, parts.netloc.rpartition("@")[2], 1)
 
 
 def installed_packages(libraries: list[str], host: Host) -> list[Package]:
-    return [
-        _package(entry, host)
-        for library in libraries
-        for entry in host.entries(f"{library}/site-packages")
-        if entry.name.endswith(".dist-info") and entry.is_dir(follow_symlinks=False)
-    ]
+    packages = []
+    for entry in (one for library in libraries for one in host.entries(f"{library}/site-packages")):
+        try:
+            if entry.name.endswith(".dist-info") and entry.is_dir(follow_symlinks=False):
+                packages.append(_installed(entry.path, host))
+            elif entry.name.endswith(".egg-link"):
+                packages.append(_developed(entry.path, host))
+        except (ValueError, TypeError, KeyError, AttributeError, IndexError):
+            raise IncompleteError(f"the installer's notes on {entry.name} are malformed") from None
+    return packages
 
 
-def _package(info: os.DirEntry[str], host: Host) -> Package:
-    record = host.stat(f"{info.path}/RECORD")
-    if record is None:
-        raise IncompleteError(f"{info.name} has no RECORD to compare its files with")
-    name, _, version = info.name.removesuffix(".dist-info").rpartition("-")
-    installer = host.head(f"{info.path}/INSTALLER", 64).decode(errors="replace").lower().split()
-    origin = f"{info.path}/direct_url.json"
-    return Package(
-        canonical(name),
-        version,
-        info.path,
-        record,
-        installer[0] if installer else "",
-        host.read_json(origin, _MAX_ORIGIN) if host.stat(origin) else None,
+class _Metadata(Distribution):
+    """The standard reader, with bounded reads and without the long description."""
+
+    def __init__(self, folder: str, host: Host) -> None:
+        self._folder, self._host = folder, host
+
+    def read_text(self, filename: str) -> str:
+        text = self._host.head(f"{self._folder}/{filename}", _MAX_METADATA).decode(errors="replace")
+        return text if filename.endswith(".txt") else text.replace("\r\n", "\n").partition("\n\n")[0]
+
+    def locate_file(self, path: str | os.PathLike[str]) -> Path:
+        return Path(self._folder).parent / path
+
+    def package(self, record: str, installer: str) -> Package:
+        fields = HeaderParser().parsestr(self.read_text("METADATA") or self.read_text("PKG-INFO"))
+        if (status := self._host.stat(record)) is None:
+            raise IncompleteError(f"{os.path.basename(self._folder)} has no RECORD to compare its files with")
+        requires = fields.get_all("Requires-Dist") or (self._folder.endswith(".egg-info") and self.requires)
+        name, extras = canonicalize_name(fields["Name"], validate=True), fields.get_all("Provides-Extra", [])
+        return Package(name, fields["Version"].strip(), record, status, installer, (*(requires or ()),), (*extras,))
+
+
+def _installed(info: str, host: Host) -> Package:
+    metadata = _Metadata(info, host)
+    installer = metadata.read_text("INSTALLER").lower().partition(" ")[0].strip()
+    package = metadata.package(f"{info}/RECORD", installer)
+    origin = f"{info}/direct_url.json"
+    source = _source(host.read_json(origin, _MAX_NOTE)) if host.stat(origin) else None
+    tags = HeaderParser().parsestr(metadata.read_text("WHEEL")).get_all("Tag", [])
+    platforms = {tag.strip().rpartition("-")[2] for tag in tags}
+    was_built = host.is_file(f"{info}/uv_build.json") or (source is not None and source.kind != "archive")
+    is_native = bool(platforms - {"any"}) and (was_built or not any(one.startswith(_PORTABLE) for one in platforms))
+    if is_native and source and source.editable:  # its compiled files usually stay with its sources
+        is_native = any(name.endswith(".so") for name in read_record(package.record, host))
+    return package._replace(
+        source=source,
+        is_compiled_here=is_native and not (source and source.place.endswith(".whl")),
         # uv notes a local file's timestamp there, even when `--find-links` leaves no other trace.
-        from_local_file=host.is_file(f"{info.path}/uv_cache.json"),
+        is_from_local_file=source is None and host.is_file(f"{info}/uv_cache.json"),
     )
+
+
+def _source(origin: dict[str, Any]) -> Source:
+    place, below = place_of(origin["url"], "/"), str(origin.get("subdirectory") or "")
+    if checkout := origin.get("vcs_info"):
+        return Source("vcs", place, False, below, str(checkout["vcs"]), str(checkout["commit_id"]))
+    if "dir_info" in origin:
+        return Source("folder", place_of(below, place), bool(origin["dir_info"].get("editable")))
+    digests = origin.get("archive_info", {}).get("hashes", {})
+    return Source("archive", place, False, below, sha256=str(digests.get("sha256", "")))
+
+
+def _developed(link: str, host: Host) -> Package:
+    """An `.egg-link` holds the folder of the metadata, then the way from there to `setup.py`."""
+    folder, to_top, *_ = [*host.read_text(link, _MAX_NOTE).splitlines(), "."]
+    name = canonicalize_name(os.path.basename(link).removesuffix(".egg-link"))
+    for entry in host.entries(folder):
+        if entry.name.endswith(".egg-info") and canonicalize_name(entry.name[: -len(".egg-info")]) == name:
+            metadata = _Metadata(entry.path, host)
+            scripts = [one.name for one in metadata.entry_points if one.group.endswith("_scripts")]
+            source = Source("folder", place_of(to_top, folder), editable=True)
+            return metadata.package(link, "pip")._replace(source=source, scripts=tuple(scripts))
+    raise IncompleteError(f"1 package came from a local source that is gone: {name}")

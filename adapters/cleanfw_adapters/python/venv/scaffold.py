@@ -2,34 +2,18 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from statistics import median_low
 from typing import NamedTuple
 
 from cleanfw import Host
-from cleanfw_adapters.python.venv.packages import Package
 
 CONFIG = "pyvenv.cfg"
-TOP_NAMES = frozenset(
-    {
-        CONFIG,
-        "CACHEDIR.TAG",
-        ".gitignore",
-        ".lock",
-        ".project",
-        "bin",
-        "etc",
-        "include",
-        "lib",
-        "lib64",
-        "man",
-        "share",
-    }
-)
 _MAX_CONFIG = 1 << 16
 _MAX_SCRIPT = 1 << 18
 _SECOND = 10**9
-_ONE_GO = _SECOND // 4  # a creator needs milliseconds; the rest is for a busy machine
+_ONE_GO = 2 * _SECOND  # a creator needs milliseconds; the rest is for a busy machine
+_LIBRARY = re.compile(r"(python|pypy|graalpy)\d[\d.]*t?")
 _SETTING = re.compile(
     r"(home|implementation|(python-)?version(_info)?|executable|command|prompt|include-system-site-packages"
     r"|uv|seed|relocatable|extends-environment|virtualenv|base-(prefix|exec-prefix|executable)) *=.*"
@@ -43,52 +27,63 @@ _ENDINGS = {
     "_virtualenv.pth": rb"\Aimport _virtualenv",
     ".gitignore": rb"\A(#.*\n)?\*",
 }
-_SCRIPT = re.compile(r"bin/((de)?activate(\.\w+|_this\.py)?|Activate\.ps1|pydoc\.bat)")
+_SCRIPT = re.compile(r"bin/((de)?activate(\.(bat|csh|fish|nu|ps1|xsh)|_this\.py)?|Activate\.ps1|pydoc\.bat)")
 _INTERPRETER = re.compile(r"bin/(python|pypy|graalpy|\U0001d70bthon)[\d.]*t?")
-_SUPPORT = re.compile(
-    r"pyvenv\.cfg|CACHEDIR\.TAG|\.gitignore|lib(64)?/[^/]+/site-packages/_virtualenv\.(py|pth)"
-)
-_EMPTY = re.compile(r"\.lock|lib(64)?/[^/]+/site-packages/[^/]+\.virtualenv")
+_SUPPORT = re.compile(r"pyvenv\.cfg|CACHEDIR\.TAG|\.gitignore|lib(64)?/[^/]+/site-packages/_virtualenv\.(py|pth)")
+_EMPTY = re.compile(r"(file)?\.lock|lib(64)?/[^/]+/site-packages/[^/]+\.virtualenv")
 
 Stamp = Callable[[os.stat_result], int]
 
 
 class Creation(NamedTuple):
-    """What `pyvenv.cfg` says."""
+    """An environment as its creator made it."""
 
-    is_valid: bool
-    creator: str
-    is_seeded: bool
-    sees_system_packages: bool
+    path: str
+    settings: dict[str, str]
+    """What `pyvenv.cfg` says."""
+    libraries: list[str]
+    """The `lib/pythonX.Y` folders that have a `site-packages`."""
+    finished: int
+    """When the creator was done, in nanoseconds."""
+
+    @property
+    def creator(self) -> str:
+        return next((name for name in ("uv", "virtualenv") if name in self.settings), "venv")
+
+    @property
+    def sees_system_packages(self) -> bool:
+        return self.settings.get("include-system-site-packages", "").lower() == "true"
+
+    @property
+    def python(self) -> str:
+        """Such as `python3.12`."""
+        return os.path.basename(self.libraries[0])
 
 
 def read_creation(environment: str, host: Host) -> Creation:
-    lines = host.read_text(f"{environment}/{CONFIG}", _MAX_CONFIG).lower().split("\n")
-    values = {key.strip(): value.strip() for key, _, value in (line.partition("=") for line in lines)}
-    creator = next((name for name in ("uv", "virtualenv") if name in values), "venv")
-    return Creation(
-        "home" in values,
-        creator,
-        is_seeded=creator != "uv" or values.get("seed") == "true",
-        sees_system_packages=values.get("include-system-site-packages") == "true",
-    )
+    lines = host.read_text(f"{environment}/{CONFIG}", _MAX_CONFIG).split("\n")
+    settings = {key.strip().lower(): value.strip() for key, _, value in (line.partition("=") for line in lines)}
+    last = filter(None, (host.stat(f"{environment}/{name}") for name in (CONFIG, "bin/activate")))
+    finished = max((status.st_mtime_ns for status in last), default=0)
+    return Creation(environment, settings, library_folders(environment, host), finished)
 
 
-def without_seeds(packages: list[Package], creation: Creation) -> list[Package]:
-    """Leave out what came with the environment: pip, and its helpers if they precede all other packages."""
-    if not creation.is_seeded:
-        return packages
-    helpers = ("setuptools", "wheel", "packaging") if creation.creator == "uv" else ("setuptools", "wheel")
-    rest = [package for package in packages if package.name != "pip" or package.origin is not None]
-    times = [package.record.st_mtime_ns for package in rest if package.name not in helpers]
-    first = min(times, default=None)
+def library_folders(environment: str, host: Host) -> list[str]:
     return [
-        package
-        for package in rest
-        if package.name not in helpers
-        or package.origin is not None
-        or (first is not None and package.record.st_mtime_ns > first)
+        entry.path
+        for lib in (f"{environment}/lib", f"{environment}/lib64")
+        if host.is_dir(lib)
+        for entry in host.entries(lib)
+        if _LIBRARY.fullmatch(entry.name)
+        and entry.is_dir(follow_symlinks=False)
+        and host.is_dir(f"{entry.path}/site-packages")
     ]
+
+
+def was_made_at(creation: Creation, path: str, host: Host) -> bool:
+    """Whether the environment lay at `path` when it was made."""
+    script = host.head(f"{creation.path}/bin/activate", _MAX_SCRIPT)
+    return any(os.fsencode(form.format(path)) in script for form in ('"{}"', "'{}'", "={}\n"))
 
 
 def is_scaffold(name: str, status: os.stat_result, *, is_link: bool) -> bool:
@@ -100,22 +95,18 @@ def is_scaffold(name: str, status: os.stat_result, *, is_link: bool) -> bool:
     return any(pattern.fullmatch(name) for pattern in (_SCRIPT, _INTERPRETER, _SUPPORT))
 
 
-def extended(environment: str, names: Iterable[str], host: Host) -> Iterator[str]:
-    """Those of the scaffold's regular files whose text is not what a creator writes."""
-    for name in names:
-        path = f"{environment}/{name}"
-        if name == CONFIG:
-            lines = filter(str.strip, host.read_text(path, _MAX_CONFIG).split("\n"))
-            keys = [match[1] if (match := _SETTING.fullmatch(line)) else "" for line in lines]
-            if "" in keys or len(set(keys)) < len(keys):
-                yield name
-        elif ending := _ENDINGS.get(os.path.basename(name)):
-            text = host.read(path, _MAX_SCRIPT).rstrip()
-            if not re.search(ending + rb"\Z", text):
-                yield name
+def has_foreign_text(environment: str, name: str, host: Host) -> bool:
+    """Whether one of the scaffold's regular files holds what no creator writes."""
+    if name == CONFIG:
+        lines = filter(str.strip, host.read_text(f"{environment}/{name}", _MAX_CONFIG).split("\n"))
+        keys = [match[1] if (match := _SETTING.fullmatch(line)) else "" for line in lines]
+        return "" in keys or len(set(keys)) < len(keys)
+    if ending := _ENDINGS.get(os.path.basename(name)):
+        return not re.search(ending + rb"\Z", host.read(f"{environment}/{name}", _MAX_SCRIPT).rstrip())
+    return False
 
 
-def edited(files: dict[str, os.stat_result], creation: Creation, packages: list[Package]) -> set[str]:
+def written_late(files: dict[str, os.stat_result], creation: Creation, installs: list[os.stat_result]) -> set[str]:
     """Those of the scaffold's regular `files` that were written after the environment was made."""
     if CONFIG not in files:
         return {CONFIG}
@@ -124,14 +115,14 @@ def edited(files: dict[str, os.stat_result], creation: Creation, packages: list[
     scripts = [status for name, status in files.items() if _SCRIPT.fullmatch(name)] or [files[CONFIG]]
 
     def late(stamp: Stamp) -> Iterator[str]:
-        end = min([median_low(map(stamp, scripts)) + _ONE_GO, *(stamp(one.record) for one in packages)])
-        # uv and virtualenv write pyvenv.cfg after the scripts; the standard library writes it first.
-        scripts_end = end if creation.creator == "venv" else min(end, stamp(files[CONFIG]))
-        config_end = min(end, *map(stamp, scripts)) if creation.creator == "venv" else end
+        made = median_low(map(stamp, scripts))
+        end = scripts_end = config_end = min([made + _ONE_GO, *(at for at in map(stamp, installs) if at > made)])
+        if creation.creator != "venv":  # uv and virtualenv write pyvenv.cfg after the scripts
+            scripts_end = min(end, stamp(files[CONFIG]))
+        elif not creation.sees_system_packages:  # with that option, the standard library writes it twice
+            config_end = min(map(stamp, scripts))
         for name, status in files.items():
-            if stamp(status) > (
-                scripts_end if _SCRIPT.fullmatch(name) else config_end if name == CONFIG else end
-            ):
+            if stamp(status) > (scripts_end if _SCRIPT.fullmatch(name) else config_end if name == CONFIG else end):
                 yield name
 
     found = set(late(lambda status: status.st_mtime_ns))
@@ -139,5 +130,5 @@ def edited(files: dict[str, os.stat_result], creation: Creation, packages: list[
     if changed - median_low(status.st_mtime_ns for status in scripts) < _SECOND:
         return found | set(late(lambda status: status.st_ctime_ns))
     # The whole environment was copied or given a new owner, in no particular order.
-    end = max([changed, *(one.record.st_ctime_ns for one in packages)]) + _SECOND
+    end = max([changed, *(status.st_ctime_ns for status in installs)]) + _ONE_GO
     return found | {name for name, status in files.items() if status.st_ctime_ns > end}

@@ -1,44 +1,43 @@
-"""The unpacked pip and setuptools that virtualenv, and so Poetry, copies into new environments."""
+"""The pip and setuptools that virtualenv, and so Poetry, Pipenv and tox, copies into new environments."""
 
-import re
+import os
 from collections.abc import Iterator
 
-from cleanfw import Category, Claim, Disposable, Fact, Host, IncompleteError, Lock, Namespace, Proof, Unproven
-from cleanfw_adapters.python.venv.records import added_to_unpacked
+from attrs import evolve
 
-_IMAGE = re.compile(r"/wheel/\d[^/]*/image/\d+/(Copy|Symlink)Pip\w*/[^/]+")
-_DEPTH = 6
+from cleanfw import Fact, Host, IncompleteError, Lock, Namespace, Unproven
+from cleanfw.kit import Expand, Files, Folders, Store, compare, env, every, read_record, xdg
+
+APP_DATA = every(
+    xdg("cache", "virtualenv"), xdg("data", "virtualenv"), env("VIRTUALENV_OVERRIDE_APP_DATA", Expand.TILDE)
+)
+
+
+def _check_image(image: str, host: Host) -> Unproven | None:
+    records = [f"{one.path}/RECORD" for one in host.entries(image) if one.name.endswith(".dist-info")]
+    status = host.stat(records[0]) if records else None
+    if status is None:
+        raise IncompleteError("has no RECORD to compare its files with")
+    found = compare(image, read_record(records[0], host), host, installed=status.st_mtime_ns)
+    added = frozenset(name for name in found.added if not name.endswith((".pyc", ".virtualenv")))
+    # Its RECORD is already that of the install, with scripts and bytecode that the image never holds.
+    return evolve(found, added=added, deleted=frozenset()).obstacle(image)
+
+
+_WHEELS = Store(
+    "wheel",
+    "the packages that virtualenv unpacked for new environments",
+    (
+        # Environments link into the images of `--symlink-app-data`, so those are not entries.
+        Folders(r"\d[^/]*/image/\d+/CopyPip\w*/[^/]+", _check_image),
+    ),
+    own=r".*\.lock|house/.*\.whl|\d[^/]*/(embed/.*\.json|image/\d+/SymlinkPip.*)",
+    restore="virtualenv unpacks them again",
+)
 
 
 def inspect_seeds(root: str, host: Host) -> Iterator[Fact]:
-    try:
-        found = list(host.walk(root, lambda entry: entry.path.count("/", len(root)) < _DEPTH))
-    except IncompleteError:
-        return  # the walk reports what it cannot read
-    images = [
-        entry
-        for entry in found
-        if _IMAGE.fullmatch(entry.path, len(root)) and entry.is_dir(follow_symlinks=False)
-    ]
-    if images or host.is_dir(f"{root}/py_info"):
-        yield Namespace(root, "virtualenv's cache", linkable=True)
-    for image in images:
-        what = "a package that virtualenv unpacked for new environments"
-        yield Claim(
-            image.path,
-            what,
-            category=Category.CACHE,
-            identity=image.name,
-            restore="virtualenv unpacks it again",
-            locks=(Lock(f"{image.path}.lock"),),
-        )
-        try:
-            added = added_to_unpacked(image.path, host, thorough=True)
-            obstacle = added and f"holds {added}, which virtualenv did not put there"
-        except IncompleteError as error:
-            obstacle = str(error)
-        yield (
-            Unproven(image.path, obstacle)
-            if obstacle
-            else Disposable(image.path, what, proof=Proof.CACHE_FORMAT)
-        )
+    facts = list(_WHEELS.inspect(root, host))
+    if facts or host.is_dir(f"{root}/py_info"):
+        yield Namespace(root, "virtualenv's cache")
+    yield from facts

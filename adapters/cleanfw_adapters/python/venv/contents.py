@@ -50,7 +50,9 @@ def account(creation: Creation, packages: list[Package], host: Host) -> Differen
     found = compare(top, manifest, host, installed=creation.finished)
 
     edited = {name for name in found.edited if not _is_as_installed(creation, name, listings[name], host)}
-    edited |= {name for name, one in manifest.items() if not one.digest and _is_late(top, name, listings[name], host)}
+    edited |= {
+        name for name, one in manifest.items() if not one.digest and _is_late(top, name, listings[name], host)
+    }
     edited |= {one.record[len(top) + 1 :] for one in packages if _was_rewritten(one, host)}
     added, made = set(), {}
     for name in found.added:
@@ -88,14 +90,18 @@ def listed_files(top: str, package: Package, host: Host) -> Iterator[tuple[str, 
             yield name, original
 
 
-def _is_as_installed(creation: Creation, name: str, listings: list[tuple[Package, Original]], host: Host) -> bool:
+def _is_as_installed(
+    creation: Creation, name: str, listings: list[tuple[Package, Original]], host: Host
+) -> bool:
     """For a file that differs from the last record that lists it."""
     path, package = f"{creation.path}/{name}", listings[-1][0]
     status = host.stat(path)
     if status is None or not stat.S_ISREG(status.st_mode):
         return False
     # An interpreter may bundle a pip that was patched after its RECORD was made.
-    is_untouched = status.st_mtime_ns <= package.status.st_mtime_ns and written(status) <= written(package.status)
+    is_untouched = status.st_mtime_ns <= package.status.st_mtime_ns and written(status) <= written(
+        package.status
+    )
     if is_seed(package, creation) and status.st_nlink == 1 and is_untouched:
         return True
     return any(digest_of(path, host, other.algorithm) == other.digest for _, other in listings[:-1])
@@ -110,7 +116,7 @@ def _is_late(top: str, name: str, listings: list[tuple[Package, Original]], host
 
 
 def _was_rewritten(package: Package, host: Host) -> bool:
-    """Whether RECORD, which cannot hold its own digest, is much newer than the file written just before it."""
+    """Whether RECORD, which cannot hold its own digest, is much newer than the file written before it."""
     before = host.stat(f"{os.path.dirname(package.record)}/INSTALLER")
     return before is not None and package.status.st_mtime_ns > before.st_mtime_ns + _PAUSE
 

@@ -43,7 +43,10 @@ def read_declaration(file: str, text: str, host: Host) -> Declaration:
             return _from_manifest(file, parse(text, "toml", name))
         if name == "setup.cfg":
             tables = parse(text, "ini", name)
-            lists = [tables.get("options", {}).get("install_requires"), *tables.get("options.extras_require", {}).values()]
+            lists = [
+                tables.get("options", {}).get("install_requires"),
+                *tables.get("options.extras_require", {}).values(),
+            ]
             return _from_lines(file, "\n".join(filter(None, lists)), host)
         if name == ".tox-info.json":
             lines = _below(parse(text, "json", name), "*", "*", ("req", "requirements", "options"))

@@ -8,7 +8,13 @@ from itertools import islice
 from cleanfw import Host, IncompleteError
 from cleanfw.kit import committed_versions
 from cleanfw_adapters.python.venv.contents import TOOLS, TOX_INFO
-from cleanfw_adapters.python.venv.declarations import MAX_FILE, Declaration, Options, read_declaration, requirements
+from cleanfw_adapters.python.venv.declarations import (
+    MAX_FILE,
+    Declaration,
+    Options,
+    read_declaration,
+    requirements,
+)
 from cleanfw_adapters.python.venv.graph import Graph
 from cleanfw_adapters.python.venv.lockfiles import MANAGERS, PYPI, Locked, Lockfile, read_lockfile
 from cleanfw_adapters.python.venv.packages import Package
@@ -22,7 +28,9 @@ _MAX_READINGS = 30
 class Demand:
     """What `files`, the project's declarations, and the lockfiles beside them say of these packages."""
 
-    def __init__(self, creation: Creation, packages: list[Package], project: str, files: list[str], host: Host) -> None:
+    def __init__(
+        self, creation: Creation, packages: list[Package], project: str, files: list[str], host: Host
+    ) -> None:
         self._packages, self._host = packages, host
         self.graph = Graph(creation, packages, project)
         self.lockfiles: list[Lockfile] = []
@@ -39,7 +47,9 @@ class Demand:
         noted = [file for file in [f"{creation.path}/{TOX_INFO}"] if host.is_file(file)]
         declarations = [self._read(file) for file in (*noted, *files)]
         # A package's options come from the first file that needs it, so the files that fit best go first.
-        declarations.sort(key=lambda one: (len(self.graph.declared(one, self.trusted).missing), not one.options))
+        declarations.sort(
+            key=lambda one: (len(self.graph.declared(one, self.trusted).missing), not one.options)
+        )
         whole = [f"{one.name}[{','.join(one.extras)}]" for one in packages if one.name in self.own]
         for declaration in (*declarations, Declaration(project, requirements([*whole, *TOOLS]), [])):
             self._take_declaration(declaration)
@@ -93,7 +103,9 @@ class Demand:
             text = content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
             plain = text.lower().replace("_", "-").replace(".", "-")
             is_lock = any(file == lockfile.file for lockfile in self.lockfiles)
-            if any(one.name in plain and (not is_lock or one.source or one.version in text) for one in unasked):
+            if any(
+                one.name in plain and (not is_lock or one.source or one.version in text) for one in unasked
+            ):
                 yield text
 
 

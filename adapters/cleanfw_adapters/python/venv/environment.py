@@ -6,7 +6,20 @@ from pathlib import Path
 
 from attrs import evolve
 
-from cleanfw import Category, Claim, Content, Disposable, Fact, Host, IncompleteError, Lock, Proof, Provenance, Recovery, Unproven
+from cleanfw import (
+    Category,
+    Claim,
+    Content,
+    Disposable,
+    Fact,
+    Host,
+    IncompleteError,
+    Lock,
+    Proof,
+    Provenance,
+    Recovery,
+    Unproven,
+)
 from cleanfw.kit import naming
 from cleanfw_adapters.python.venv import projects, scaffold
 from cleanfw_adapters.python.venv.contents import TOX_INFO, account, listed_files
@@ -18,7 +31,19 @@ from cleanfw_adapters.python.venv.supply import lacks_its_index, last_copies
 
 _MAX_QUESTIONS = 400
 _PROJECT_NAMES = (".git", ".hg", ".svn", "pyproject.toml", "setup.py", "setup.cfg")
-_TOP_NAMES = {scaffold.CONFIG, "CACHEDIR.TAG", ".gitignore", ".lock", "bin", "etc", "include", "lib", "lib64", "man", "share"}
+_TOP_NAMES = {
+    scaffold.CONFIG,
+    "CACHEDIR.TAG",
+    ".gitignore",
+    ".lock",
+    "bin",
+    "etc",
+    "include",
+    "lib",
+    "lib64",
+    "man",
+    "share",
+}
 
 
 def inspect(environment: str, host: Host) -> list[Fact]:
@@ -58,14 +83,20 @@ def _judge(claim: Claim, host: Host) -> Iterator[Fact]:
     lost = last_copies(packages, demand, host, thorough=host.removing(path))
     receipt = None if lost else way_back.receipt()
     if not lost:
-        claim = evolve(claim, receipt=receipt, restore="" if receipt else "tox makes it again when it next runs")
+        claim = evolve(
+            claim, receipt=receipt, restore="" if receipt else "tox makes it again when it next runs"
+        )
     yield evolve(claim, project=project)
 
     difference = account(creation, packages, host).obstacle(path)
     obstacles = [Unproven(path, detail) for detail in lost]
     if project is None:
         is_kept_apart = projects.is_stored(path, host) or host.is_file(f"{path}/.project")
-        detail = "its project is gone, or was moved" if is_kept_apart else "no manifest or requirements file lies beside it"
+        detail = (
+            "its project is gone, or was moved"
+            if is_kept_apart
+            else "no manifest or requirements file lies beside it"
+        )
         obstacles.append(Unproven(path, detail))
     else:
         obstacles += _unvouched(way_back, can_help=not (difference or obstacles))
@@ -99,7 +130,9 @@ def _unvouched(way_back: WayBack, *, can_help: bool) -> Iterator[Unproven]:
             yield Unproven(path, str(error))
         else:
             if unknown:
-                yield Unproven(path, _naming(unknown, "is in none of your indexes", "are in none of your indexes"))
+                yield Unproven(
+                    path, _naming(unknown, "is in none of your indexes", "are in none of your indexes")
+                )
             return
     for detail in (
         _naming(unasked, "was added by hand", "were added by hand"),
@@ -110,7 +143,9 @@ def _unvouched(way_back: WayBack, *, can_help: bool) -> Iterator[Unproven]:
 
 
 def _naming(packages: list[Package], one: str, several: str) -> str:
-    return naming((f"{package.name} {package.version}" for package in packages), f"package {one}", f"packages {several}")
+    return naming(
+        (f"{package.name} {package.version}" for package in packages), f"package {one}", f"packages {several}"
+    )
 
 
 def _evidence(demand: Demand, files: list[str], project: str) -> str:
@@ -146,7 +181,12 @@ def _neighbour(environment: str, host: Host) -> str:
     # In a folder that was made for an environment, a stray file is the environment's.
     parent, name = os.path.split(environment.lower())
     is_named_so = "env" in name or os.path.basename(parent).startswith(".") or parent.endswith("envs")
-    if not others or is_named_so or {TOX_INFO, ".project"} & {*others} or projects.is_stored(environment, host):
+    if (
+        not others
+        or is_named_so
+        or {TOX_INFO, ".project"} & {*others}
+        or projects.is_stored(environment, host)
+    ):
         return ""
     return others[0]
 
@@ -157,9 +197,15 @@ def _shared(claim: Claim, neighbour: str, host: Host) -> Iterator[Fact]:
     libraries = scaffold.library_folders(top, host)
     names = {name for one in installed_packages(libraries, host) for name, _ in listed_files(top, one, host)}
     for entry in host.entries(f"{top}/bin"):
-        if scaffold.is_scaffold(f"bin/{entry.name}", entry.stat(follow_symlinks=False), is_link=entry.is_symlink()):
+        if scaffold.is_scaffold(
+            f"bin/{entry.name}", entry.stat(follow_symlinks=False), is_link=entry.is_symlink()
+        ):
             names.add(f"bin/{entry.name}")
-    paths = [f"{top}/{name}" for name in sorted({scaffold.CONFIG, *names}) if not name.startswith(("lib/", "lib64/"))]
+    paths = [
+        f"{top}/{name}"
+        for name in sorted({scaffold.CONFIG, *names})
+        if not name.startswith(("lib/", "lib64/"))
+    ]
     for library in libraries[:1]:
         yield evolve(claim, path=library, companions=[*libraries[1:], *filter(host.stat, paths)])
         yield Unproven(library, f"its environment shares a folder with other files, such as {neighbour}")

@@ -23,7 +23,10 @@ class Graph:
         self._packages, self._project = {package.name: package for package in packages}, project
         self._needs: dict[str, list[Requirement]] = {}
         version = (creation.settings.get("version_info") or creation.settings.get("version", "")).split(".")
-        self._markers = {"python_version": ".".join(version[:2]), "python_full_version": ".".join(version[:3])}
+        self._markers = {
+            "python_version": ".".join(version[:2]),
+            "python_full_version": ".".join(version[:3]),
+        }
         if creation.python.startswith("pypy"):
             self._markers |= {"implementation_name": "pypy", "platform_python_implementation": "PyPy"}
 
@@ -59,7 +62,9 @@ class Graph:
     def _fits(self, package: Package, requirement: Requirement, is_trusted: bool) -> bool:
         try:
             if package.source is None:
-                return not requirement.url and requirement.specifier.contains(package.version, prereleases=True)
+                return not requirement.url and requirement.specifier.contains(
+                    package.version, prereleases=True
+                )
             asked = requirement.url and source_place(requirement.url, self._project)
             return is_trusted or bool(asked and _is_same_place(package.source.place, asked))
         except ValueError:

@@ -38,7 +38,9 @@ class Indexes:
         unreachable = None
         for index in dict.fromkeys([*default, *extra, *self._extra]):
             try:
-                page = self._host.fetch(f"{index.rstrip('/')}/{package.name}/", self._headers(index), ca=self._ca)
+                page = self._host.fetch(
+                    f"{index.rstrip('/')}/{package.name}/", self._headers(index), ca=self._ca
+                )
             except UnavailableError as error:
                 unreachable = error
             except IncompleteError:
@@ -53,12 +55,18 @@ class Indexes:
     def _of_pip(self) -> tuple[list[str], list[str]]:
         host, named = self._host, self._host.environ.get("PIP_CONFIG_FILE", "")
         shared = [f"{one}/pip/pip.conf" for one in host.environ.get("XDG_CONFIG_DIRS", "/etc/xdg").split(":")]
-        own = [] if os.path.isfile(named) else [host.home / ".pip/pip.conf", host.xdg("config") / "pip/pip.conf"]
+        own = (
+            []
+            if os.path.isfile(named)
+            else [host.home / ".pip/pip.conf", host.xdg("config") / "pip/pip.conf"]
+        )
         files = [] if named == os.devnull else [*shared, "/etc/pip.conf", *own, named]
         tables = [read_settings(file, "ini", host) for file in files if file]
         sections = [table.get(name, {}) for name in ("global", "install") for table in tables]
         sections.append({name[4:]: value for name, value in host.environ.items() if name.startswith("PIP_")})
-        values = {key.lower().replace("_", "-"): value for one in sections for key, value in one.items() if value}
+        values = {
+            key.lower().replace("_", "-"): value for one in sections for key, value in one.items() if value
+        }
         self._ca = values.get("cert") or host.environ.get("REQUESTS_CA_BUNDLE")
         if values.get("no-index", "").lower() in _YES:
             return [], []
@@ -72,14 +80,24 @@ class Indexes:
             or read_settings(f"{project}/pyproject.toml", "toml", host).get("tool", {}).get("uv", {}),
             *(read_settings(file, "toml", host) for file in files),
         ]
-        default = [self._named(one) for name in ("UV_DEFAULT_INDEX", "UV_INDEX_URL") if (one := environ.get(name))]
-        extra = [self._named(one) for name in ("UV_INDEX", "UV_EXTRA_INDEX_URL") for one in environ.get(name, "").split()]
+        default = [
+            self._named(one) for name in ("UV_DEFAULT_INDEX", "UV_INDEX_URL") if (one := environ.get(name))
+        ]
+        extra = [
+            self._named(one)
+            for name in ("UV_INDEX", "UV_EXTRA_INDEX_URL")
+            for one in environ.get(name, "").split()
+        ]
         try:
-            for table in (one for table in tables for one in (table.get("pip", {}), table)):
+            for table in (part for whole in tables for part in (whole.get("pip", {}), whole)):
                 if table.get("no-index"):
                     return [], []
-                for index in (one for one in table.get("index", ()) if one.get("default") or not one.get("explicit")):
-                    (default if index.get("default") else extra).append(self._named(f"{index.get('name', '')}={index['url']}"))
+                for index in (
+                    one for one in table.get("index", ()) if one.get("default") or not one.get("explicit")
+                ):
+                    (default if index.get("default") else extra).append(
+                        self._named(f"{index.get('name', '')}={index['url']}")
+                    )
                 default += [str(table["index-url"])] if "index-url" in table else []
                 extra += map(str, table.get("extra-index-url", ()))
         except (AttributeError, TypeError, KeyError):
@@ -106,7 +124,10 @@ class Indexes:
                 login = entry and (entry[0], entry[2])
         if not login:
             return {"Accept": _ACCEPT}
-        return {"Accept": _ACCEPT, "Authorization": f"Basic {base64.b64encode(':'.join(login).encode()).decode()}"}
+        return {
+            "Accept": _ACCEPT,
+            "Authorization": f"Basic {base64.b64encode(':'.join(login).encode()).decode()}",
+        }
 
 
 def _files(page: bytes) -> Iterator[str]:

@@ -12,13 +12,20 @@ from packaging.utils import canonicalize_name
 
 from cleanfw import Host, IncompleteError
 from cleanfw.kit import parse, read_settings
-from cleanfw_adapters.python.venv.declarations import listed_group, poetry_requirements, requirements, source_place
+from cleanfw_adapters.python.venv.declarations import (
+    listed_group,
+    poetry_requirements,
+    requirements,
+    source_place,
+)
 from cleanfw_adapters.python.venv.packages import Package, place_of, same_version
 
 MANAGERS = {"uv.lock": "uv", "poetry.lock": "poetry", "pdm.lock": "pdm", "Pipfile.lock": "pipenv"}
 PYPI = "https://pypi.org/simple"
 # Download lists are nine tenths of a lockfile and of the time to parse it. Few of their lines matter here.
-_DOWNLOADS = re.compile(r'\n(?:    \{ url = "http|sdist = \{ url = "http|    \{(?:file|url) = ")(?!.*-linux_).*\},?(?=\n)')
+_DOWNLOADS = re.compile(
+    r'\n(?:    \{ url = "http|sdist = \{ url = "http|    \{(?:file|url) = ")(?!.*-linux_).*\},?(?=\n)'
+)
 
 Table = dict[str, Any]
 Choice = tuple[str, str]
@@ -29,7 +36,7 @@ class Locked(NamedTuple):
     name: str
     version: str
     index: str = ""
-    """An address, or a folder of archives. Empty if the package has a `place` of its own, or none is noted."""
+    """An address, or a folder of archives. Empty if it has a `place` of its own, or none is noted."""
     place: str = ""
     commit: str = ""
     archives: tuple[tuple[str, str], ...] = ()
@@ -85,7 +92,9 @@ def read_lockfile(file: str, text: str, host: Host) -> Lockfile:
         raise IncompleteError(f"{name} is malformed; repair it, or lock the project again") from None
 
 
-def _locked(name: str, entry: Table, files: list[Table], *, index: str = "", place: str = "", commit: str = "") -> Locked:
+def _locked(
+    name: str, entry: Table, files: list[Table], *, index: str = "", place: str = "", commit: str = ""
+) -> Locked:
     """`files` are its archives, in any of the spellings that the formats have."""
     archives = []
     for file in files:
@@ -94,11 +103,15 @@ def _locked(name: str, entry: Table, files: list[Table], *, index: str = "", pla
         if path and path.startswith("/"):
             archives.append((path, digest))
     version = str(entry.get("version", "")).lstrip("=")
-    return Locked(canonicalize_name(name), version, index, place, commit, (*archives,), "-linux_" in str(files))
+    return Locked(
+        canonicalize_name(name), version, index, place, commit, (*archives,), "-linux_" in str(files)
+    )
 
 
 def _wanted(name: str, extras: list[str], version: str | None, marker: str | None) -> list[Requirement]:
-    return requirements([f"{name}[{','.join(extras)}]{f'=={version}' if version else ''}{f'; {marker}' if marker else ''}"])
+    return requirements(
+        [f"{name}[{','.join(extras)}]{f'=={version}' if version else ''}{f'; {marker}' if marker else ''}"]
+    )
 
 
 def _from_uv(file: str, table: Table, _: Host) -> Lockfile:
@@ -114,7 +127,9 @@ def _from_uv(file: str, table: Table, _: Host) -> Lockfile:
         root = entry if place == project and kind != "registry" else root
 
     def wanted(edges: list[Table]) -> list[Requirement]:
-        found = (_wanted(one["name"], one.get("extra", []), one.get("version"), one.get("marker")) for one in edges)
+        found = (
+            _wanted(one["name"], one.get("extra", []), one.get("version"), one.get("marker")) for one in edges
+        )
         return [one for some in found for one in some]
 
     choices = {
@@ -138,7 +153,9 @@ def _from_poetry(file: str, table: Table, host: Host) -> Lockfile:
     manifest = read_settings(f"{project}/pyproject.toml", "toml", host)
     standard, own = manifest.get("project", {}), manifest.get("tool", {}).get("poetry", {})
     optional = {name for names in own.get("extras", {}).values() for name in names}
-    base = poetry_requirements({key: one for key, one in own.get("dependencies", {}).items() if key not in optional})
+    base = poetry_requirements(
+        {key: one for key, one in own.get("dependencies", {}).items() if key not in optional}
+    )
     extras = own.get("extras", {}) | standard.get("optional-dependencies", {})
     choices = {("extra", name): requirements(texts) for name, texts in extras.items()}
     for name in (groups := manifest.get("dependency-groups", {})):
@@ -151,13 +168,16 @@ def _from_poetry(file: str, table: Table, host: Host) -> Lockfile:
 
 
 def _poetry_hashes(manifest: Table) -> list[str]:
-    """Poetry refuses a lockfile unless it holds this hash of the manifest. Before 2.3 groups were left out."""
+    """Poetry refuses a lockfile without this hash of the manifest. Before 2.3 groups were left out."""
     standard, own = manifest.get("project", {}), manifest.get("tool", {}).get("poetry", {})
     keys = ("requires-python", "dependencies", "optional-dependencies")
     legacy = ("dependencies", "source", "extras", "dev-dependencies")
     hashes = []
     for groups in (manifest.get("dependency-groups"), None):
-        parts = {"project": {key: standard[key] for key in keys if key in standard}, "dependency-groups": groups}
+        parts = {
+            "project": {key: standard[key] for key in keys if key in standard},
+            "dependency-groups": groups,
+        }
         content: Table = {key: part for key, part in parts.items() if part}
         tool = {key: own[key] for key in (*legacy, "group") if key in own}
         content = content | {"tool": {"poetry": tool}} if content else dict.fromkeys(legacy) | tool
@@ -167,12 +187,20 @@ def _poetry_hashes(manifest: Table) -> list[str]:
 
 def _from_pdm(file: str, table: Table, host: Host) -> Lockfile:
     project, packages = os.path.dirname(file), []
-    extras = read_settings(f"{project}/pyproject.toml", "toml", host).get("project", {}).get("optional-dependencies", {})
+    extras = (
+        read_settings(f"{project}/pyproject.toml", "toml", host)
+        .get("project", {})
+        .get("optional-dependencies", {})
+    )
     choices: dict[Choice, list[Requirement]] = {}
     for entry in table.get("package", ()):
         where = entry.get("git") or entry.get("path") or entry.get("url")
         place = source_place(where.replace("/${PROJECT_ROOT}", project), project) if where else ""
-        packages.append(_locked(entry["name"], entry, entry.get("files", []), place=place, commit=entry.get("revision", "")))
+        packages.append(
+            _locked(
+                entry["name"], entry, entry.get("files", []), place=place, commit=entry.get("revision", "")
+            )
+        )
         for name in entry.get("groups", ()):
             kind = "extra" if name in map(canonicalize_name, extras) else "group"
             choices.setdefault((kind, name), []).extend(_wanted(entry["name"], [], None, entry.get("marker")))
@@ -182,15 +210,26 @@ def _from_pdm(file: str, table: Table, host: Host) -> Lockfile:
 
 def _from_pipenv(file: str, table: Table, _: Host) -> Lockfile:
     project, packages = os.path.dirname(file), []
-    indexes = {source["name"]: place_of(source["url"], project) for source in table["_meta"].get("sources", ())}
+    indexes = {
+        source["name"]: place_of(source["url"], project) for source in table["_meta"].get("sources", ())
+    }
     choices: dict[Choice, list[Requirement]] = {}
     for category in sorted(table.keys() - {"_meta"}):
         for name, entry in table[category].items():
             where = entry.get("git") or entry.get("path") or entry.get("file")
             if where:
-                packages.append(_locked(name, entry, [], place=source_place(where, project), commit=entry.get("ref", "")))
+                packages.append(
+                    _locked(name, entry, [], place=source_place(where, project), commit=entry.get("ref", ""))
+                )
             else:
-                packages.append(_locked(name, entry, [], index=indexes.get(entry.get("index"), next(iter(indexes.values()), ""))))
+                packages.append(
+                    _locked(
+                        name,
+                        entry,
+                        [],
+                        index=indexes.get(entry.get("index"), next(iter(indexes.values()), "")),
+                    )
+                )
             choices.setdefault(("group", category), []).extend(_wanted(name, [], None, entry.get("markers")))
     return Lockfile(file, packages, choices.pop(("group", "default"), []), choices)
 
@@ -202,7 +241,9 @@ def _from_pylock(file: str, table: Table, _: Host) -> Lockfile:
         if source:
             place = place_of(source.get("path") or source["url"], project)
             files = [source] if "archive" in entry else []
-            packages.append(_locked(entry["name"], entry, files, place=place, commit=source.get("commit-id", "")))
+            packages.append(
+                _locked(entry["name"], entry, files, place=place, commit=source.get("commit-id", ""))
+            )
         else:
             files = [*entry.get("wheels", ()), *filter(None, [entry.get("sdist")])]
             places = [place_of(one.get("path") or one["url"], project) for one in files]

@@ -111,7 +111,9 @@ class _Metadata(Distribution):
             raise IncompleteError(f"{os.path.basename(self._folder)} has no RECORD to compare its files with")
         requires = fields.get_all("Requires-Dist") or (self._folder.endswith(".egg-info") and self.requires)
         name, extras = canonicalize_name(fields["Name"], validate=True), fields.get_all("Provides-Extra", [])
-        return Package(name, fields["Version"].strip(), record, status, installer, (*(requires or ()),), (*extras,))
+        return Package(
+            name, fields["Version"].strip(), record, status, installer, (*(requires or ()),), (*extras,)
+        )
 
 
 def _installed(info: str, host: Host) -> Package:
@@ -123,7 +125,9 @@ def _installed(info: str, host: Host) -> Package:
     tags = HeaderParser().parsestr(metadata.read_text("WHEEL")).get_all("Tag", [])
     platforms = {tag.strip().rpartition("-")[2] for tag in tags}
     was_built = host.is_file(f"{info}/uv_build.json") or (source is not None and source.kind != "archive")
-    is_native = bool(platforms - {"any"}) and (was_built or not any(one.startswith(_PORTABLE) for one in platforms))
+    is_native = bool(platforms - {"any"}) and (
+        was_built or not any(one.startswith(_PORTABLE) for one in platforms)
+    )
     if is_native and source and source.editable:  # its compiled files usually stay with its sources
         is_native = any(name.endswith(".so") for name in read_record(package.record, host))
     return package._replace(

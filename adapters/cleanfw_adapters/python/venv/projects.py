@@ -9,7 +9,16 @@ from pathlib import Path
 from cleanfw import Host, IncompleteError
 from cleanfw.kit import Expand, env, every, repository, setting, xdg
 
-MANIFESTS = ("pyproject.toml", "setup.cfg", "setup.py", "Pipfile", "hatch.toml", "tox.ini", "tox.toml", "noxfile.py")
+MANIFESTS = (
+    "pyproject.toml",
+    "setup.cfg",
+    "setup.py",
+    "Pipfile",
+    "hatch.toml",
+    "tox.ini",
+    "tox.toml",
+    "noxfile.py",
+)
 HASHED_BY = ("pyproject.toml", "hatch.toml")
 """Poetry and Hatch name an environment after the hash of the folder that holds one of these."""
 _MAX_FOLDERS = 200
@@ -63,7 +72,7 @@ def _hash_in(environment: str, store: str) -> str:
 
 
 def find_project(environment: str, sources: list[str], host: Host) -> str | None:
-    """The project's folder, if it still exists. `sources` are the folders that packages were installed from."""
+    """The project's folder, if it still exists. `sources` are where its packages came from."""
     parent, name = os.path.split(environment)
     mapped = os.fsdecode(host.head(f"{environment}/.project", 4096)).strip()
     if name != ".venv" and os.path.isabs(mapped) and host.is_file(f"{mapped}/Pipfile"):

@@ -65,7 +65,9 @@ class WayBack:
         base = graph.reach(lockfile.base, trusted)
         reaches = {choice: graph.reach(wanted, trusted) for choice, wanted in lockfile.choices.items()}
         chosen, covered = [], set(base.found)
-        for choice, reach in sorted(reaches.items(), key=lambda one: (len(one[1].missing), -len(one[1].found))):
+        for choice, reach in sorted(
+            reaches.items(), key=lambda one: (len(one[1].missing), -len(one[1].found))
+        ):
             # A part that has gained packages since the install is still the part that was asked for.
             if (new := reach.found - covered) and len(new) >= len(reach.missing - base.missing):
                 chosen.append(choice)
@@ -84,16 +86,34 @@ class WayBack:
         if lockfile.manager == "uv":
             if creation.creator != "uv" or creation.sees_system_packages or "seed" in creation.settings:
                 yield self._create()
-            argv = ["uv", "sync", "--frozen", "--python", self._interpreter, *(f"--{kind}={name}" for kind, name in choices)]
-            argv += ["--no-default-groups"] * any(one[0] == "group" for one in lockfile.choices.keys() - choices)
+            argv = [
+                "uv",
+                "sync",
+                "--frozen",
+                "--python",
+                self._interpreter,
+                *(f"--{kind}={name}" for kind, name in choices),
+            ]
+            argv += ["--no-default-groups"] * any(
+                one[0] == "group" for one in lockfile.choices.keys() - choices
+            )
             argv += ["--no-editable"] * is_copied
-            argv += ["--no-install-project"] * (not root and any(one.place == self.folder for one in lockfile.packages))
+            argv += ["--no-install-project"] * (
+                not root and any(one.place == self.folder for one in lockfile.packages)
+            )
             yield Step(argv, env={} if self._place == ".venv" else {"UV_PROJECT_ENVIRONMENT": self._place})
         elif lockfile.manager == "poetry":
-            argv = ["poetry", "install", f"--only={','.join(['main', *groups])}", *(f"--extras={one}" for one in extras)]
+            argv = [
+                "poetry",
+                "install",
+                f"--only={','.join(['main', *groups])}",
+                *(f"--extras={one}" for one in extras),
+            ]
             yield self._create()
             # With the second variable Poetry finds no note of another environment to prefer.
-            yield Step(argv + ["--no-root"] * (not root), env={"VIRTUAL_ENV": path, "POETRY_VIRTUALENVS_PATH": path})
+            yield Step(
+                argv + ["--no-root"] * (not root), env={"VIRTUAL_ENV": path, "POETRY_VIRTUALENVS_PATH": path}
+            )
         elif lockfile.manager == "pdm":
             argv = ["pdm", "sync", *(f"--group={name}" for _, name in choices), *["--prod"] * (not groups)]
             argv += ["--no-self"] * (not root) + ["--no-editable"] * is_copied
@@ -104,9 +124,14 @@ class WayBack:
             argv += ["--site-packages"] * creation.sees_system_packages
             named = ["dev-packages" if name == "develop" else name for name in groups]
             argv += [f"--categories={' '.join(['packages', *named])}"] * bool(groups)
-            elsewhere = {"WORKON_HOME": os.path.dirname(path), "PIPENV_CUSTOM_VENV_NAME": os.path.basename(path)}
+            elsewhere = {
+                "WORKON_HOME": os.path.dirname(path),
+                "PIPENV_CUSTOM_VENV_NAME": os.path.basename(path),
+            }
             is_inside = self._place == ".venv"
-            yield Step(argv, env={"PIPENV_VENV_IN_PROJECT": str(int(is_inside)), **({} if is_inside else elsewhere)})
+            yield Step(
+                argv, env={"PIPENV_VENV_IN_PROJECT": str(int(is_inside)), **({} if is_inside else elsewhere)}
+            )
 
     def _as_locked(self, package: Package, lockfile: Lockfile) -> Package:
         """A package that is behind the lockfile comes back as today's says."""
@@ -120,16 +145,22 @@ class WayBack:
         if prompt := creation.settings.get("prompt", "").strip("'\""):
             options.append(f"--prompt={prompt}")
         if creation.creator == "uv":
-            options += [f"--{name}" for name in ("seed", "relocatable") if creation.settings.get(name) == "true"]
+            options += [
+                f"--{name}" for name in ("seed", "relocatable") if creation.settings.get(name) == "true"
+            ]
             return Step(["uv", "venv", "--python", self._interpreter, *options, self._place])
-        return Step([self._interpreter, "-m", "venv", *options, *["--without-pip"] * (not self._has_pip), self._place])
+        return Step(
+            [self._interpreter, "-m", "venv", *options, *["--without-pip"] * (not self._has_pip), self._place]
+        )
 
     def _install(self, packages: list[Package]) -> Iterator[Step]:
         python = f"{self._place}/bin/python"
         if self.installer == "uv":
             install = ["uv", "pip", "install", "--python", python]
         else:
-            install = [python, "-m", "pip", "install"] if self._has_pip else ["pip", "--python", python, "install"]
+            install = (
+                [python, "-m", "pip", "install"] if self._has_pip else ["pip", "--python", python, "install"]
+            )
         batches: dict[Options, list[Package]] = defaultdict(list)
         for package in sorted(packages, key=lambda package: package.name):
             batches[self.demand.options(package)].append(package)
@@ -148,14 +179,22 @@ class WayBack:
             return [*["-e"] * source.editable, self._relative(source.place, "./")]
         url = Path(source.place).as_uri() if source.place.startswith("/") else source.place
         if source.kind == "vcs":
-            url = f"{source.vcs}+{url if '://' in url else 'ssh://' + url.replace(':', '/', 1)}@{source.commit}"
-        return [f"{package.name} @ {url}" + f"#subdirectory={source.subdirectory}" * bool(source.subdirectory)]
+            url = (
+                f"{source.vcs}+{url if '://' in url else 'ssh://' + url.replace(':', '/', 1)}@{source.commit}"
+            )
+        return [
+            f"{package.name} @ {url}" + f"#subdirectory={source.subdirectory}" * bool(source.subdirectory)
+        ]
 
     @property
     def _interpreter(self) -> str:
         """The Python that it was made from or, if that is gone, the name of one like it."""
         settings, name = self.creation.settings, self.creation.python
-        paths = (f"{settings['home']}/{name}", settings.get("base-executable", ""), settings.get("executable", ""))
+        paths = (
+            f"{settings['home']}/{name}",
+            settings.get("base-executable", ""),
+            settings.get("executable", ""),
+        )
         return next((path for path in paths if os.path.isabs(path) and os.path.isfile(path)), name)
 
     @property

@@ -29,7 +29,9 @@ _ENDINGS = {
 }
 _SCRIPT = re.compile(r"bin/((de)?activate(\.(bat|csh|fish|nu|ps1|xsh)|_this\.py)?|Activate\.ps1|pydoc\.bat)")
 _INTERPRETER = re.compile(r"bin/(python|pypy|graalpy|\U0001d70bthon)[\d.]*t?")
-_SUPPORT = re.compile(r"pyvenv\.cfg|CACHEDIR\.TAG|\.gitignore|lib(64)?/[^/]+/site-packages/_virtualenv\.(py|pth)")
+_SUPPORT = re.compile(
+    r"pyvenv\.cfg|CACHEDIR\.TAG|\.gitignore|lib(64)?/[^/]+/site-packages/_virtualenv\.(py|pth)"
+)
 _EMPTY = re.compile(r"(file)?\.lock|lib(64)?/[^/]+/site-packages/[^/]+\.virtualenv")
 
 Stamp = Callable[[os.stat_result], int]
@@ -62,7 +64,9 @@ class Creation(NamedTuple):
 
 def read_creation(environment: str, host: Host) -> Creation:
     lines = host.read_text(f"{environment}/{CONFIG}", _MAX_CONFIG).split("\n")
-    settings = {key.strip().lower(): value.strip() for key, _, value in (line.partition("=") for line in lines)}
+    settings = {
+        key.strip().lower(): value.strip() for key, _, value in (line.partition("=") for line in lines)
+    }
     last = filter(None, (host.stat(f"{environment}/{name}") for name in (CONFIG, "bin/activate")))
     finished = max((status.st_mtime_ns for status in last), default=0)
     return Creation(environment, settings, library_folders(environment, host), finished)
@@ -106,7 +110,9 @@ def has_foreign_text(environment: str, name: str, host: Host) -> bool:
     return False
 
 
-def written_late(files: dict[str, os.stat_result], creation: Creation, installs: list[os.stat_result]) -> set[str]:
+def written_late(
+    files: dict[str, os.stat_result], creation: Creation, installs: list[os.stat_result]
+) -> set[str]:
     """Those of the scaffold's regular `files` that were written after the environment was made."""
     if CONFIG not in files:
         return {CONFIG}
@@ -116,13 +122,17 @@ def written_late(files: dict[str, os.stat_result], creation: Creation, installs:
 
     def late(stamp: Stamp) -> Iterator[str]:
         made = median_low(map(stamp, scripts))
-        end = scripts_end = config_end = min([made + _ONE_GO, *(at for at in map(stamp, installs) if at > made)])
+        end = scripts_end = config_end = min(
+            [made + _ONE_GO, *(at for at in map(stamp, installs) if at > made)]
+        )
         if creation.creator != "venv":  # uv and virtualenv write pyvenv.cfg after the scripts
             scripts_end = min(end, stamp(files[CONFIG]))
         elif not creation.sees_system_packages:  # with that option, the standard library writes it twice
             config_end = min(map(stamp, scripts))
         for name, status in files.items():
-            if stamp(status) > (scripts_end if _SCRIPT.fullmatch(name) else config_end if name == CONFIG else end):
+            if stamp(status) > (
+                scripts_end if _SCRIPT.fullmatch(name) else config_end if name == CONFIG else end
+            ):
                 yield name
 
     found = set(late(lambda status: status.st_mtime_ns))

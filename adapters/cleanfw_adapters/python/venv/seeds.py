@@ -1,12 +1,12 @@
 """The pip and setuptools that virtualenv, and so Poetry, Pipenv and tox, copies into new environments."""
 
-import os
 from collections.abc import Iterator
+from pathlib import Path
 
 from attrs import evolve
 
 from cleanfw import Fact, Host, IncompleteError, Lock, Namespace, Unproven
-from cleanfw.kit import Expand, Files, Folders, Store, compare, env, every, read_record, xdg
+from cleanfw.kit import Expand, Folders, Store, compare, env, every, read_record, xdg
 
 APP_DATA = every(
     xdg("cache", "virtualenv"), xdg("data", "virtualenv"), env("VIRTUALENV_OVERRIDE_APP_DATA", Expand.TILDE)
@@ -26,18 +26,17 @@ def _check_image(image: str, host: Host) -> Unproven | None:
 
 _WHEELS = Store(
     "wheel",
-    "the packages that virtualenv unpacked for new environments",
-    (
-        # Environments link into the images of `--symlink-app-data`, so those are not entries.
-        Folders(r"\d[^/]*/image/\d+/CopyPip\w*/[^/]+", _check_image),
-    ),
-    own=r".*\.lock|house/.*\.whl|\d[^/]*/(embed/.*\.json|image/\d+/SymlinkPip.*)",
+    "packages that virtualenv unpacked for new environments",
+    Folders(r"\d[^/]*/image/\d+/(Copy|Symlink)Pip\w*/[^/]+", _check_image),
+    own=r".*\.lock|house/.*\.whl|\d[^/]*/embed/.*\.json",
     restore="virtualenv unpacks them again",
+    linkable=True,
 )
 
 
 def inspect_seeds(root: str, host: Host) -> Iterator[Fact]:
-    facts = list(_WHEELS.inspect(root, host))
+    locks = tuple(Lock(path) for path in sorted(Path(root).glob("wheel/*/image/*/*/*.lock")))
+    facts = list(evolve(_WHEELS, locks=locks).inspect(root, host))
     if facts or host.is_dir(f"{root}/py_info"):
         yield Namespace(root, "virtualenv's cache")
     yield from facts

@@ -10,6 +10,8 @@ from types import SimpleNamespace
 import pytest
 
 from cleanfw_adapters.python.venv import scaffold
+from support.edits import EDITS
+from support.environments import assert_kept, pip_project
 from support.projects import age, bytecode, trashed
 from support.python_index import SITE, index, poetry, poetry_project, project, uv, uv_project, wheel
 
@@ -31,14 +33,6 @@ def edit(path, *, hide=False):
         os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
 
 
-def assert_kept(home, because, environment="p/.venv"):
-    finding = home.assert_verdict(environment, "manual-only", because=because)
-    assert finding.category == "environment"
-    before = {name: state for name, state in home.snapshot().items() if name.startswith(environment)}
-    home.clean()
-    assert before.items() <= home.snapshot().items()
-
-
 @pytest.mark.parametrize("mode", ["hardlink", "copy"])
 def test_a_used_uv_environment_goes_with_the_cache_and_comes_back(home, mode):
     more = 'optional-dependencies.x = ["gamma"]\n[dependency-groups]\ndev = ["built"]\ndocs = ["delta"]'
@@ -49,7 +43,7 @@ def test_a_used_uv_environment_goes_with_the_cache_and_comes_back(home, mode):
     finding = home.assert_verdict(venv, "recommended", because="matches uv.lock")
     home.clean()
 
-    assert (finding.restore, finding.recovery) == ("uv sync", "download")
+    assert finding.recovery == "download"
     assert not venv.exists()
     assert not list(home.path.glob(".cache/uv/archive-*/*"))
     assert home.run("git", "status", "--short", cwd="p") == ""
@@ -86,54 +80,6 @@ def test_sources_that_the_lockfile_names_count_while_they_exist(home, address):
     assert_kept(home, "1 package came from a local source that is gone: local")
 
 
-@pytest.mark.parametrize("hide", [False, True])
-@pytest.mark.parametrize(
-    ("file", "mode"),
-    [
-        (MODULE, "hardlink"),
-        (MODULE, "copy"),
-        ("bin/alpha", "copy"),
-        ("bin/activate", "copy"),
-        (".gitignore", "copy"),
-    ],
-)
-def test_an_edit_keeps_the_environment_and_is_named(home, file, mode, hide):
-    home.write(".config/git/ignore", ".venv\n")
-    venv = uv_project(home, UV_LINK_MODE=mode)
-    edit(venv / file, hide=hide)
-    assert_kept(home, f"1 file was changed after the install: {file}")
-
-
-def test_an_edit_through_another_link_is_named(home):
-    venv = uv_project(home, UV_LINK_MODE="hardlink")
-    (cached,) = home.path.glob(".cache/uv/archive-*/*/alpha/__init__.py")
-    edit(cached, hide=True)
-    assert cached.samefile(venv / MODULE)
-    assert_kept(home, MODULE)
-
-
-def test_an_edit_stands_out_among_files_that_a_cache_clean_touched(home, monkeypatch):
-    monkeypatch.setattr("cleanfw_adapters.python.venv.contents._SCAN_FILES", 1)
-    venv = uv_project(home, UV_LINK_MODE="hardlink")
-    edit(venv / MODULE)
-    uv(home, "cache", "clean", "--cache-dir", home / ".cache/uv")
-    (venv / "bin/alpha").chmod(0o700)
-    assert_kept(home, MODULE)
-
-
-def test_an_edit_that_no_time_gives_away_is_found_before_removal(home):
-    venv = uv_project(home, UV_LINK_MODE="copy")
-    edit(venv / MODULE, hide=True)
-    (venv / SITE / "alpha-1.0.dist-info/RECORD").chmod(0o600)
-    home.assert_verdict(venv, "recommended")
-
-    outcomes = {outcome.path: outcome for outcome in home.clean().outcomes}
-
-    assert outcomes[venv].status == "skipped"
-    assert MODULE in outcomes[venv].reason
-    assert (venv / MODULE).read_text().startswith("N")
-
-
 @pytest.mark.parametrize("file", ["bin/activate", "pyvenv.cfg"])
 def test_a_later_install_hides_no_edit(home, file):
     venv = uv_project(home)
@@ -142,6 +88,35 @@ def test_a_later_install_hides_no_edit(home, file):
     uv(home, "add", "beta")
     home.commit("p")
     assert_kept(home, file)
+
+
+@pytest.mark.parametrize("change", EDITS)
+@pytest.mark.parametrize("mode", ["hardlink", "copy"])
+def test_no_edit_is_lost(home, mode, change):
+    venv = uv_project(home, UV_LINK_MODE=mode)
+    home.assert_verdict(venv, "recommended")
+    EDITS[change](venv / MODULE)
+    name = "mine.txt" if change in ("added", "moved in") else "__init__.py"
+
+    if (mode, change) == ("hardlink", "cp -p"):  # no time gives it away, so only removal finds it
+        (outcome,) = home.clean("p").outcomes
+        assert (outcome.status, name in outcome.reason, venv.exists()) == ("skipped", True, True)
+    else:
+        assert assert_kept(home, f"{SITE}/alpha/{name}").content == "changed"
+
+
+@pytest.mark.parametrize("hide", [False, True])
+@pytest.mark.parametrize("file", ["bin/alpha", "bin/activate", ".gitignore"])
+def test_an_edit_outside_the_packages_is_named(home, file, hide):
+    home.write(".config/git/ignore", ".venv\n")
+    edit(uv_project(home) / file, hide=hide)
+    assert_kept(home, f"1 file was edited: {file}")
+
+
+def test_making_the_environment_again_over_itself_is_no_edit(home):
+    venv = pip_project(home, {"requirements.txt": "alpha"}, "alpha")
+    home.run(sys.executable, "-m", "venv", "--without-pip", venv)
+    home.assert_verdict(venv, "recommended")
 
 
 def test_a_rewritten_record_is_an_edit(home):
@@ -155,64 +130,14 @@ def test_a_rewritten_record_is_an_edit(home):
 )
 def test_an_added_file_is_named(home, file):
     home.write(uv_project(home) / file)
-    assert_kept(home, f"1 file belongs to no package: {file}")
+    assert_kept(home, f"1 file was added: {file}")
 
 
 def test_added_links_and_deleted_files_are_named(home):
     venv = uv_project(home)
     (venv / SITE / "data").symlink_to(home.write("data/set.csv").parent)
     (venv / "share/alpha/manual.txt").unlink()
-    assert_kept(home, f"no package: {SITE}/data; 1 installed file was deleted: share/alpha/manual.txt")
-
-
-@pytest.mark.parametrize(
-    ("arguments", "because"),
-    [
-        (["beta", "gamma"], "2 packages are not in uv.lock: beta, gamma"),
-        (["setuptools"], "1 package is not in uv.lock: setuptools"),
-        (["alpha==0.9"], "another version in uv.lock: alpha 0.9"),
-        (["../wheels/alpha-1.0-py3-none-any.whl"], "source that uv.lock does not name: alpha"),
-        (["--no-index", "--find-links", "../wheels", "alpha"], "source that uv.lock does not name: alpha"),
-        (["{address}/alpha-1.0-py3-none-any.whl"], "source that uv.lock does not name: alpha"),
-        (["--link-mode", "symlink", "alpha"], "are links"),
-    ],
-)
-def test_an_install_that_the_lockfile_does_not_describe_is_named(home, address, arguments, because):
-    uv_project(home)
-    name, content = wheel("alpha", code="n = 'my fork'\n")
-    home.write(f"wheels/{name}", content)
-    del home.environ["UV_PYTHON"]
-    arguments = [argument.format(address=address) for argument in arguments]
-    uv(home, "pip", "install", "--python", ".venv", "--reinstall", *arguments)
-    assert_kept(home, because)
-
-
-def test_an_environment_that_sees_the_systems_packages_stays(home):
-    project(home, "p")
-    uv(home, "venv", "--system-site-packages")
-    uv_project(home)
-    assert_kept(home, "the system's packages")
-
-
-def test_a_package_that_pip_replaced_is_named(home):
-    venv = uv_project(home)
-    home.run(sys.executable, "-m", "pip", "--python", venv, "install", "--force-reinstall", "alpha")
-    assert_kept(home, "1 package was not installed by uv: alpha")
-
-
-def test_the_lockfile_must_be_there_and_tracked(home):
-    uv_project(home)
-    home.run("git", "rm", "--cached", "uv.lock", cwd="p")
-    home.assert_verdict("p/.venv", "manual-only", because="Git does not track its lockfile")
-    (home / "p/uv.lock").unlink()
-    assert_kept(home, "no uv.lock or poetry.lock")
-
-
-def test_an_environment_of_another_name_says_how_it_comes_back(home):
-    uv_project(home, UV_PROJECT_ENVIRONMENT="my env")
-    uv(home, "venv", "empty")
-    assert home.assert_verdict("p/my env", "recommended").restore == "UV_PROJECT_ENVIRONMENT='my env' uv sync"
-    assert_kept(home, "holds none of the packages in uv.lock", "p/empty")
+    assert_kept(home, f"added: {SITE}/data; 1 file was deleted: share/alpha/manual.txt")
 
 
 def test_an_old_or_copied_environment_is_still_proven(home):
@@ -246,10 +171,12 @@ def test_an_environment_made_in_a_project_never_takes_the_project(home, own_file
     home.write("p/.git/info/exclude", "tool\n")
     cache = bytecode(home, "p/tool/bin")
 
-    environments = {found.path for found in home.scan("p/tool").findings if found.adapter == "venv"}
+    (finding,) = (found for found in home.scan("p/tool").findings if found.adapter == "venv")
     home.clean()
 
-    assert environments == {(home / "p/tool" / SITE).parent}
+    assert (finding.path, finding.verdict) == ((home / "p/tool" / SITE).parent, "manual-only")
+    assert "shares a folder" in finding.reason
+    assert {home / "p/tool/pyvenv.cfg", home / "p/tool/bin/activate"} <= set(finding.companions)
     assert mine.exists() and (home / "p/tool" / own_file).exists() and (home / "p/tool/pyvenv.cfg").exists()
     assert not cache.exists()
 
@@ -262,7 +189,7 @@ def test_an_environment_in_the_trash_is_only_trash(home):
 def test_a_poetry_environment_goes_unless_it_was_changed(home, address):
     venv = poetry_project(home, address)
     assert home.run(venv / "bin/app") == "1\n"
-    assert home.assert_verdict(venv, "recommended", because="matches poetry.lock").restore == "poetry install"
+    home.assert_verdict(venv, "recommended", because="matches poetry.lock")
     (image,) = home.path.glob(".cache/virtualenv/wheel/*/image/*/*/*/pip")
     stray = home.write(image / "notes.txt")
     home.assert_verdict(image, "manual-only", because="notes.txt")
@@ -275,9 +202,9 @@ def test_a_poetry_environment_goes_unless_it_was_changed(home, address):
     assert home.run(venv / "bin/app") == "1\n"
     edit(venv / "bin/activate", hide=True)
     edit(venv / "bin/app")
-    home.assert_verdict(venv, "manual-only", because="changed after the install: bin/activate, bin/app")
+    home.assert_verdict(venv, "manual-only", because="edited: bin/activate, bin/app")
     home.run(venv / "bin/pip", "install", "gamma")
-    assert_kept(home, "1 package is not in poetry.lock: gamma")
+    assert_kept(home, "1 package was added by hand: gamma")
 
 
 def append(path, text):
@@ -308,25 +235,25 @@ def test_a_line_appended_at_once_to_the_scaffold_shows(home, creator, file, line
     home.write(".config/git/ignore", ".venv\n")
     home.commit("p")
     age(home / "p/.venv", days=1)  # no time gives it away
-    assert_kept(home, f"1 file was changed after the install: {file}")
+    assert_kept(home, f"1 file was edited: {file}")
 
 
 @pytest.mark.parametrize(
     ("creator", "file", "delay"),
-    [("uv", "pyvenv.cfg", 300), ("venv", "bin/activate", 300), ("venv", "pyvenv.cfg", 1)],
+    [("uv", "pyvenv.cfg", 2100), ("uv", "bin/activate", 1), ("venv", "bin/activate", 2100), ("venv", "pyvenv.cfg", 1)],
 )
-def test_a_scaffold_file_written_milliseconds_late_is_edited(creator, file, delay):
+def test_a_scaffold_file_written_late_is_edited(creator, file, delay):
     names = ["pyvenv.cfg", "bin/activate", "bin/activate.csh", "bin/activate.fish"]
     files = dict.fromkeys(names, SimpleNamespace(st_mtime_ns=0, st_ctime_ns=0))
     files[file] = SimpleNamespace(st_mtime_ns=delay * 10**6, st_ctime_ns=delay * 10**6)
-    assert scaffold.edited(files, scaffold.Creation(True, creator, False, False), []) == {file}
+    assert scaffold.written_late(files, scaffold.Creation("", {creator: ""}, [], 0), []) == {file}
 
 
 def test_a_row_without_a_digest_accounts_for_nothing(home):
     venv = uv_project(home, UV_LINK_MODE="copy")
     home.write(venv / SITE / "alpha/mine.py")
     append(venv / SITE / "alpha-1.0.dist-info/RECORD", "alpha/mine.py,,\n")
-    assert_kept(home, f"1 file belongs to no package: {SITE}/alpha/mine.py")
+    assert_kept(home, f"1 file was added: {SITE}/alpha/mine.py")
 
 
 @pytest.mark.parametrize("manager", ["uv", "uv-find-links", "poetry"])

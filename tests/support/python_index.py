@@ -23,7 +23,10 @@ def _build(directory, files):
         project = tomllib.load(stream)["project"]
     stem = "{name}-{version}".format(**project)
     metadata = "Metadata-Version: 2.1\\nName: {name}\\nVersion: {version}\\n"
-    files[stem + ".dist-info/METADATA"] = metadata.format(**project)
+    needs = [f"Requires-Dist: {one}\\n" for one in project.get("dependencies", [])]
+    for extra, names in project.get("optional-dependencies", {}).items():
+        needs += [f"Provides-Extra: {extra}\\n", *(f"Requires-Dist: {one}; extra == '{extra}'\\n" for one in names)]
+    files[stem + ".dist-info/METADATA"] = metadata.format(**project) + "".join(needs)
     files[stem + ".dist-info/WHEEL"] = "Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\nTag: py3-none-any\\n"
     rows = [stem + ".dist-info/RECORD,,"]
     with zipfile.ZipFile(f"{directory}/{stem}-py3-none-any.whl", "w") as archive:
@@ -43,15 +46,15 @@ def build_editable(wheel_directory, config_settings=None, metadata_directory=Non
 BUILD_SYSTEM = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
 
 
-def wheel(name, version="1.0", code="n = 1\n"):
+def wheel(name, version="1.0", code="n = 1\n", metadata="", tag="py3-none-any"):
     """A wheel's file name and bytes. It has a script, a data file and a name that RECORD must quote."""
     info = f"{name}-{version}.dist-info"
     files = {
         f"{name}/__init__.py": code + "def main(): print(n)\n",
         f"{name}/a, b.txt": "text\n",
         f"{name}-{version}.data/data/share/{name}/manual.txt": "manual\n",
-        f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n",
-        f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+        f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{metadata}",
+        f"{info}/WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n",
         f"{info}/entry_points.txt": f"[console_scripts]\n{name} = {name}:main\n",
     }
     rows = []
@@ -62,7 +65,7 @@ def wheel(name, version="1.0", code="n = 1\n"):
             digest = base64.urlsafe_b64encode(hashlib.sha256(text.encode()).digest()).decode().rstrip("=")
             rows.append(",".join([f'"{path}"' if "," in path else path, f"sha256={digest}", str(len(text))]))
         archive.writestr(zipfile.ZipInfo(f"{info}/RECORD"), "\n".join([*rows, f"{info}/RECORD,,\n"]))
-    return f"{name}-{version}-py3-none-any.whl", stream.getvalue()
+    return f"{name}-{version}-{tag}.whl", stream.getvalue()
 
 
 def sdist(name):
@@ -104,11 +107,11 @@ def serving(pages):
 
 
 @contextmanager
-def index(home):
-    """Point pip and uv in `home` at an index of a few wheels and the source package `built`."""
+def index(home, *more):
+    """Point pip and uv in `home` at an index of a few wheels, the source package `built`, and `more`."""
     names = ("alpha", "beta", "gamma", "delta", "pip", "setuptools", "wheel")
     pages = {}
-    for file, content in [*map(wheel, names), wheel("alpha", "0.9"), sdist("built")]:
+    for file, content in [*map(wheel, names), wheel("alpha", "0.9"), sdist("built"), *more]:
         page = f"/simple/{file.partition('-')[0]}/"
         link = f'<a href="/{file}#sha256={hashlib.sha256(content).hexdigest()}">{file}</a>'
         pages |= {f"/{file}": content, page: pages.get(page, b"<!DOCTYPE html>") + link.encode()}

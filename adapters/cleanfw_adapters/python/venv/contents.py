@@ -54,7 +54,8 @@ def account(creation: Creation, packages: list[Package], host: Host) -> Differen
         name for name, one in manifest.items() if not one.digest and _is_late(top, name, listings[name], host)
     }
     edited |= {one.record[len(top) + 1 :] for one in packages if _was_rewritten(one, host)}
-    added, made = set(), {}
+    added = set()
+    made: dict[str, os.stat_result] = {}
     for name in found.added:
         if "__pycache__/" in name and _COMPILED.fullmatch(name):
             continue

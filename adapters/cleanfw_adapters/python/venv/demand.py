@@ -76,9 +76,9 @@ class Demand:
         """Where the project says that an installer finds it."""
         if package.source is not None:
             return ()
-        if (locked := self.locked.get(package.name)) and locked.index:
-            option = "--find-links" if locked.index.startswith("/") else "--index-url"
-            return () if locked.index.rstrip("/") == PYPI else ((option, locked.index),)
+        if (locked := self.locked.get(package.name)) and locked.registry:
+            option = "--find-links" if locked.registry.startswith("/") else "--index-url"
+            return () if locked.registry.rstrip("/") == PYPI else ((option, locked.registry),)
         return self.declared[package.name].options if package.name in self.declared else ()
 
     def _read(self, file: str) -> Declaration:

@@ -58,7 +58,7 @@ class Indexes:
         own = (
             []
             if os.path.isfile(named)
-            else [host.home / ".pip/pip.conf", host.xdg("config") / "pip/pip.conf"]
+            else [f"{host.home}/.pip/pip.conf", f"{host.xdg('config')}/pip/pip.conf"]
         )
         files = [] if named == os.devnull else [*shared, "/etc/pip.conf", *own, named]
         tables = [read_settings(file, "ini", host) for file in files if file]

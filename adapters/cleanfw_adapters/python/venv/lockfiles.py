@@ -35,7 +35,7 @@ Choice = tuple[str, str]
 class Locked(NamedTuple):
     name: str
     version: str
-    index: str = ""
+    registry: str = ""
     """An address, or a folder of archives. Empty if it has a `place` of its own, or none is noted."""
     place: str = ""
     commit: str = ""
@@ -49,7 +49,7 @@ class Locked(NamedTuple):
         if package.name != self.name or (source is None) != (self.place == ""):
             return False
         if source is None:
-            fits = self.index.startswith("/") or not package.is_from_local_file
+            fits = self.registry.startswith("/") or not package.is_from_local_file
             return fits and same_version(self.version, package.version)
         if source.kind == "vcs":
             return source.commit == self.commit
@@ -115,7 +115,8 @@ def _wanted(name: str, extras: list[str], version: str | None, marker: str | Non
 
 
 def _from_uv(file: str, table: Table, _: Host) -> Lockfile:
-    project, packages, root = os.path.dirname(file), [], {}
+    project, packages = os.path.dirname(file), []
+    root: Table = {}
     for entry in table.get("package", ()):
         ((kind, where),) = ((key, value) for key, value in entry["source"].items() if key != "subdirectory")
         files = [*entry.get("wheels", ()), *filter(None, [entry.get("sdist")])]

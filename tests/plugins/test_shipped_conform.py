@@ -156,6 +156,7 @@ PRODUCERS = {
     "tmp": loose_files,
     "uv": python(lambda home, _: python_index.uv_project(home)),
     "venv": python(lambda home, _: python_index.uv_project(home)),
+    "venv-stores": python(lambda home, address: python_index.poetry_project(home, address, in_project=False)),
     "yarn": javascript("yarn"),
 }
 

@@ -30,7 +30,6 @@ _WHEELS = Store(
     Folders(r"\d[^/]*/image/\d+/(Copy|Symlink)Pip\w*/[^/]+", _check_image),
     own=r".*\.lock|house/.*\.whl|\d[^/]*/embed/.*\.json",
     restore="virtualenv unpacks them again",
-    linkable=True,
 )
 
 
@@ -38,5 +37,5 @@ def inspect_seeds(root: str, host: Host) -> Iterator[Fact]:
     locks = tuple(Lock(path) for path in sorted(Path(root).glob("wheel/*/image/*/*/*.lock")))
     facts = list(evolve(_WHEELS, locks=locks).inspect(root, host))
     if facts or host.is_dir(f"{root}/py_info"):
-        yield Namespace(root, "virtualenv's cache")
+        yield Namespace(root, "virtualenv's cache", linkable=True)
     yield from facts

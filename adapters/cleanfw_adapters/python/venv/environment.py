@@ -114,32 +114,27 @@ def _judge(claim: Claim, host: Host) -> Iterator[Fact]:
         )
 
 
-def _unvouched(way_back: WayBack, *, can_help: bool) -> Iterator[Unproven]:
+def _unvouched(way_back: WayBack, *, can_help: bool) -> list[Unproven]:
     """Packages that only an index can speak for. It is asked only if nothing else stands in the way."""
     demand, host, path = way_back.demand, way_back.host, way_back.creation.path
     unasked = demand.unasked
     labelled = [one for one in way_back.packages if lacks_its_index(one, demand) and one not in unasked]
-    can_help &= not any(one.source for one in unasked) and len(unasked + labelled) <= _MAX_QUESTIONS
-    if can_help and host.allow_network and (unasked or labelled):
+    doubted = unasked + labelled
+    can_help &= 0 < len(doubted) <= _MAX_QUESTIONS and not any(one.source for one in doubted)
+    details = [
+        _naming(unasked, "was added by hand", "were added by hand"),
+        _naming(labelled, "is a special build from no known index", "are special builds from no known index"),
+    ]
+    if can_help and host.allow_network:
         from cleanfw_adapters.python.venv.indexes import Indexes
 
         try:
             indexes = Indexes(way_back.installer, way_back.folder, host)
-            unknown = [one for one in unasked + labelled if not indexes.lists(one, demand.options(one))]
+            unknown = [one for one in doubted if not indexes.lists(one, demand.options(one))]
+            details = [_naming(unknown, "is in none of your indexes", "are in none of your indexes")]
         except IncompleteError as error:
-            yield Unproven(path, str(error))
-        else:
-            if unknown:
-                yield Unproven(
-                    path, _naming(unknown, "is in none of your indexes", "are in none of your indexes")
-                )
-            return
-    for detail in (
-        _naming(unasked, "was added by hand", "were added by hand"),
-        _naming(labelled, "is a special build from no known index", "are special builds from no known index"),
-    ):
-        if detail:
-            yield Unproven(path, detail, needs_network=can_help and not host.allow_network)
+            details = [f"{'; '.join(filter(None, details))}; {error}"]
+    return [Unproven(path, one, needs_network=can_help and not host.allow_network) for one in details if one]
 
 
 def _naming(packages: list[Package], one: str, several: str) -> str:

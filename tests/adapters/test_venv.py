@@ -240,7 +240,12 @@ def test_a_line_appended_at_once_to_the_scaffold_shows(home, creator, file, line
 
 @pytest.mark.parametrize(
     ("creator", "file", "delay"),
-    [("uv", "pyvenv.cfg", 2100), ("uv", "bin/activate", 1), ("venv", "bin/activate", 2100), ("venv", "pyvenv.cfg", 1)],
+    [
+        ("uv", "pyvenv.cfg", 2100),
+        ("uv", "bin/activate", 1),
+        ("venv", "bin/activate", 2100),
+        ("venv", "pyvenv.cfg", 1),
+    ],
 )
 def test_a_scaffold_file_written_late_is_edited(creator, file, delay):
     names = ["pyvenv.cfg", "bin/activate", "bin/activate.csh", "bin/activate.fish"]

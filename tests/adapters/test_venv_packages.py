@@ -46,7 +46,11 @@ def online(home):
         ("docs/requirements.txt", "beta", ""),
         ("setup.cfg", "[options]\ninstall_requires =\n  needy\n[options.extras_require]\nx = beta", ""),
         ("pyproject.toml", "[dependency-groups]\ndev = ['beta']", ""),
-        ("pyproject.toml", "[tool.poetry.group.dev.dependencies]\nneedy = {version = '^1', extras = ['x']}", ""),
+        (
+            "pyproject.toml",
+            "[tool.poetry.group.dev.dependencies]\nneedy = {version = '^1', extras = ['x']}",
+            "",
+        ),
     ],
 )
 def test_what_counts_as_asked_for(home, file, text, unasked):
@@ -166,7 +170,9 @@ def test_the_users_own_index_is_asked_with_their_login(home, installer, files, v
     def fetch(url, headers, ca):
         assert "pypi.org" not in url
         is_own = url == "https://own.test/s/alpha/"
-        assert headers.get("Authorization") == (f"Basic {base64.b64encode(b'me:secret').decode()}" if is_own else None)
+        assert headers.get("Authorization") == (
+            f"Basic {base64.b64encode(b'me:secret').decode()}" if is_own else None
+        )
         return json.dumps({"files": [{"filename": "alpha-1.0.tar.gz"}] * is_own}).encode()
 
     def read_text(path, *_, **__):
@@ -175,8 +181,14 @@ def test_the_users_own_index_is_asked_with_their_login(home, installer, files, v
         return (home / path).read_text()
 
     host = SimpleNamespace(
-        home=home.path, environ=login | variables, xdg=lambda _: home / ".config", fetch=fetch, read_text=read_text
+        home=home.path,
+        environ=login | variables,
+        xdg=lambda _: home / ".config",
+        fetch=fetch,
+        read_text=read_text,
     )
     indexes = Indexes(installer, str(home / "p"), host)
-    listed = [indexes.lists(SimpleNamespace(name="alpha", version=version), ()) for version in ("1.0.0", "1.0+1")]
+    listed = [
+        indexes.lists(SimpleNamespace(name="alpha", version=version), ()) for version in ("1.0.0", "1.0+1")
+    ]
     assert listed == [True, False]

@@ -9,8 +9,13 @@ from support.environments import assert_kept, installed, pip, pip_project, round
 from support.python_index import SITE, index, poetry, poetry_project, project, uv, uv_project, wheel
 from support.tools import needs
 
-NEEDY = wheel("needy", metadata="Requires-Dist: alpha\nProvides-Extra: x\nRequires-Dist: beta; extra == 'x'\n")
-PARTS = 'optional-dependencies = {web = ["beta"], db = ["built"]}\n[dependency-groups]\ndev = ["gamma"]\ndocs = ["delta"]'
+NEEDY = wheel(
+    "needy", metadata="Requires-Dist: alpha\nProvides-Extra: x\nRequires-Dist: beta; extra == 'x'\n"
+)
+PARTS = """optional-dependencies = {web = ["beta"], db = ["built"]}
+[dependency-groups]
+dev = ["gamma"]
+docs = ["delta"]"""
 
 
 @pytest.fixture(autouse=True)

@@ -50,7 +50,8 @@ def round_trip(home, environment, *, expected=None, allow_network=False):
     run = cleaner.restore(cleaner.plan_restore(environment), output=printed.append)
 
     assert [outcome.status for outcome in run.outcomes] == ["restored"], (run.outcomes, printed)
-    assert installed(environment) == expected
+    assert installed(environment) == expected, (installed(environment), finding.restore)
     assert home.run(environment / "bin/python", "-c", "import alpha; alpha.main()") == "1\n"
-    assert cleaner.explain(environment, allow_network=allow_network).verdict == "recommended"
+    again = cleaner.explain(environment, allow_network=allow_network)
+    assert again.verdict == "recommended", again.reason
     return finding

@@ -25,7 +25,8 @@ def _build(directory, files):
     metadata = "Metadata-Version: 2.1\\nName: {name}\\nVersion: {version}\\n"
     needs = [f"Requires-Dist: {one}\\n" for one in project.get("dependencies", [])]
     for extra, names in project.get("optional-dependencies", {}).items():
-        needs += [f"Provides-Extra: {extra}\\n", *(f"Requires-Dist: {one}; extra == '{extra}'\\n" for one in names)]
+        needs.append(f"Provides-Extra: {extra}\\n")
+        needs += [f"Requires-Dist: {one}; extra == '{extra}'\\n" for one in names]
     files[stem + ".dist-info/METADATA"] = metadata.format(**project) + "".join(needs)
     files[stem + ".dist-info/WHEEL"] = "Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\nTag: py3-none-any\\n"
     rows = [stem + ".dist-info/RECORD,,"]

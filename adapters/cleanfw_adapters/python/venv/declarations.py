@@ -14,7 +14,7 @@ from cleanfw.kit import parse
 from cleanfw_adapters.python.venv.packages import place_of
 
 MAX_FILE = 16 << 20
-_MAX_INCLUDES = 100
+MAX_INCLUDES = 100
 _INDEX_OPTIONS = {
     **dict.fromkeys(("-i", "--index-url"), "--index-url"),
     **dict.fromkeys(("-f", "--find-links"), "--find-links"),
@@ -138,7 +138,7 @@ def _lines(file: str, text: str, host: Host, seen: set[str]) -> Iterator[tuple[s
         option, value = _option(line)
         if option in ("-r", "--requirement"):
             included = place_of(value, os.path.dirname(file))
-            if included not in seen and len(seen) < _MAX_INCLUDES and host.is_file(included):
+            if included not in seen and len(seen) < MAX_INCLUDES and host.is_file(included):
                 seen.add(included)
                 yield from _lines(included, host.read_text(included, MAX_FILE), host, seen)
         elif line:

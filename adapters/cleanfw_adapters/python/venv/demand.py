@@ -21,8 +21,8 @@ from cleanfw_adapters.python.venv.packages import Package
 from cleanfw_adapters.python.venv.projects import is_pylock
 from cleanfw_adapters.python.venv.scaffold import Creation
 
-_MAX_COMMITS = 3000
-_MAX_READINGS = 30
+MAX_COMMITS = 3000
+MAX_READINGS = 30
 
 
 class Demand:
@@ -56,7 +56,7 @@ class Demand:
 
         for file in (*locks, *files):
             with suppress(IncompleteError):
-                for text in islice(self._earlier(file), _MAX_READINGS):
+                for text in islice(self._earlier(file, file in locks), MAX_READINGS):
                     with suppress(IncompleteError):
                         if file in locks:
                             self._take_lockfile(read_lockfile(file, text, host))
@@ -96,15 +96,18 @@ class Demand:
         for name in self.graph.declared(declaration, self.trusted).found:
             self.declared.setdefault(name, declaration)
 
-    def _earlier(self, file: str) -> Iterator[str]:
-        """The committed versions of `file` that mention a package which nobody has asked for so far."""
-        versions = committed_versions(file, depth=_MAX_COMMITS)
-        while (unasked := self.unasked) and (content := next(versions, None)) is not None:
+    def _earlier(self, file: str, is_lock: bool) -> Iterator[str]:
+        """The committed versions of `file` that mention a package which is still to be explained."""
+        versions = committed_versions(file, depth=MAX_COMMITS)
+        while True:
+            known = self.own.union(self.locked, TOOLS) if is_lock else self.trusted
+            sought = [package for package in self._packages if package.name not in known]
+            if not sought or (content := next(versions, None)) is None:
+                return
             text = content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
             plain = text.lower().replace("_", "-").replace(".", "-")
-            is_lock = any(file == lockfile.file for lockfile in self.lockfiles)
             if any(
-                one.name in plain and (not is_lock or one.source or one.version in text) for one in unasked
+                one.name in plain and (not is_lock or one.source or one.version in text) for one in sought
             ):
                 yield text
 

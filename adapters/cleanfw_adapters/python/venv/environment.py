@@ -29,7 +29,7 @@ from cleanfw_adapters.python.venv.receipts import WayBack
 from cleanfw_adapters.python.venv.scaffold import Creation
 from cleanfw_adapters.python.venv.supply import lacks_its_index, last_copies
 
-_MAX_QUESTIONS = 400
+MAX_QUESTIONS = 400
 _PROJECT_NAMES = (".git", ".hg", ".svn", "pyproject.toml", "setup.py", "setup.cfg")
 _TOP_NAMES = {
     scaffold.CONFIG,
@@ -120,7 +120,7 @@ def _unvouched(way_back: WayBack, *, can_help: bool) -> list[Unproven]:
     unasked = demand.unasked
     labelled = [one for one in way_back.packages if lacks_its_index(one, demand) and one not in unasked]
     doubted = unasked + labelled
-    can_help &= 0 < len(doubted) <= _MAX_QUESTIONS and not any(one.source for one in doubted)
+    can_help &= 0 < len(doubted) <= MAX_QUESTIONS and not any(one.source for one in doubted)
     details = [
         _naming(unasked, "was added by hand", "were added by hand"),
         _naming(labelled, "is a special build from no known index", "are special builds from no known index"),

@@ -13,8 +13,8 @@ from packaging.version import InvalidVersion, Version
 from cleanfw import Host, IncompleteError
 from cleanfw.kit import read_record
 
-_MAX_NOTE = 1 << 20
-_MAX_METADATA = 8 << 20
+MAX_NOTE = 1 << 20
+MAX_METADATA = 8 << 20
 _PORTABLE = ("any", "manylinux", "musllinux")  # a wheel that is built locally gets a bare `linux` tag
 
 
@@ -99,7 +99,7 @@ class _Metadata(Distribution):
         self._folder, self._host = folder, host
 
     def read_text(self, filename: str) -> str:
-        text = self._host.head(f"{self._folder}/{filename}", _MAX_METADATA).decode(errors="replace")
+        text = self._host.head(f"{self._folder}/{filename}", MAX_METADATA).decode(errors="replace")
         return text if filename.endswith(".txt") else text.replace("\r\n", "\n").partition("\n\n")[0]
 
     def locate_file(self, path: str | os.PathLike[str]) -> Path:
@@ -121,7 +121,7 @@ def _installed(info: str, host: Host) -> Package:
     installer = metadata.read_text("INSTALLER").lower().partition(" ")[0].strip()
     package = metadata.package(f"{info}/RECORD", installer)
     origin = f"{info}/direct_url.json"
-    source = _source(host.read_json(origin, _MAX_NOTE)) if host.stat(origin) else None
+    source = _source(host.read_json(origin, MAX_NOTE)) if host.stat(origin) else None
     tags = HeaderParser().parsestr(metadata.read_text("WHEEL")).get_all("Tag", [])
     platforms = {tag.strip().rpartition("-")[2] for tag in tags}
     was_built = host.is_file(f"{info}/uv_build.json") or (source is not None and source.kind != "archive")
@@ -150,7 +150,7 @@ def _source(origin: dict[str, Any]) -> Source:
 
 def _developed(link: str, host: Host) -> Package:
     """An `.egg-link` holds the folder of the metadata, then the way from there to `setup.py`."""
-    folder, to_top, *_ = [*host.read_text(link, _MAX_NOTE).splitlines(), "."]
+    folder, to_top, *_ = [*host.read_text(link, MAX_NOTE).splitlines(), "."]
     name = canonicalize_name(os.path.basename(link).removesuffix(".egg-link"))
     for entry in host.entries(folder):
         if entry.name.endswith(".egg-info") and canonicalize_name(entry.name[: -len(".egg-info")]) == name:

@@ -21,7 +21,7 @@ MANIFESTS = (
 )
 HASHED_BY = ("pyproject.toml", "hatch.toml")
 """Poetry and Hatch name an environment after the hash of the folder that holds one of these."""
-_MAX_FOLDERS = 200
+MAX_FOLDERS = 200
 
 _POETRY_SETTINGS = every(xdg("config", "pypoetry"), env("POETRY_CONFIG_DIR", Expand.TILDE)) / "config.toml"
 _HATCH_SETTINGS = every(xdg("config", "hatch/config.toml"), env("HATCH_CONFIG"))
@@ -105,7 +105,7 @@ def _declarations(project: str, host: Host, *, deep: bool) -> Iterator[str]:
     yield from (f"{project}/{name}" for name in MANIFESTS if name in names)
     yield from (f"{project}/{name}" for name in sorted(names) if _is_list(name) or is_pylock(name))
     folders = [one for one in entries if one.is_dir(follow_symlinks=False) and not one.name.startswith(".")]
-    for folder in sorted(folders, key=lambda one: "req" not in one.name)[:_MAX_FOLDERS]:
+    for folder in sorted(folders, key=lambda one: "req" not in one.name)[:MAX_FOLDERS]:
         holds_lists = folder.name.startswith(("requirements", "reqs"))
         if (deep or holds_lists) and os.access(folder.path, os.R_OK | os.X_OK):
             for entry in host.entries(folder.path):

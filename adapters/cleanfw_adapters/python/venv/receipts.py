@@ -15,6 +15,8 @@ from cleanfw_adapters.python.venv.lockfiles import Choice, Lockfile
 from cleanfw_adapters.python.venv.packages import Package, without_login
 from cleanfw_adapters.python.venv.scaffold import Creation
 
+_HIDE = 'import sys; print("*", file=open(sys.argv[1], "w"))'
+
 
 @frozen
 class WayBack:
@@ -39,7 +41,7 @@ class WayBack:
             steps = list(self._sync(lockfile, choices))
             rest = [self._as_locked(one, lockfile) for one in chosen if one.name not in covered]
         else:
-            steps, rest = [self._create()], chosen
+            steps, rest = list(self._create()), chosen
         names = tuple(sorted((package.name, package.version) for package in chosen))
         return Receipt(self.folder, (*steps, *self._install(rest)), packages=names, essential=bool(rest))
 
@@ -85,7 +87,7 @@ class WayBack:
         is_copied = root is not None and root.source is not None and not root.source.editable
         if lockfile.manager == "uv":
             if creation.creator != "uv" or creation.sees_system_packages or "seed" in creation.settings:
-                yield self._create()
+                yield from self._create()
             argv = [
                 "uv",
                 "sync",
@@ -109,7 +111,7 @@ class WayBack:
                 f"--only={','.join(['main', *groups])}",
                 *(f"--extras={one}" for one in extras),
             ]
-            yield self._create()
+            yield from self._create()
             # With the second variable Poetry finds no note of another environment to prefer.
             yield Step(
                 argv + ["--no-root"] * (not root), env={"VIRTUAL_ENV": path, "POETRY_VIRTUALENVS_PATH": path}
@@ -117,7 +119,7 @@ class WayBack:
         elif lockfile.manager == "pdm":
             argv = ["pdm", "sync", *(f"--group={name}" for _, name in choices), *["--prod"] * (not groups)]
             argv += ["--no-self"] * (not root) + ["--no-editable"] * is_copied
-            yield self._create()
+            yield from self._create()
             yield Step(argv, env={"PDM_PYTHON": f"{path}/bin/python"})
         else:
             argv = ["pipenv", "sync", "--python", self._interpreter]
@@ -139,7 +141,7 @@ class WayBack:
         is_behind = package.name in self.demand.locked and len(today) == 1 and not lockfile.entry(package)
         return package._replace(version=today[0]) if is_behind and package.source is None else package
 
-    def _create(self) -> Step:
+    def _create(self) -> Iterator[Step]:
         creation = self.creation
         options = ["--system-site-packages"] * creation.sees_system_packages
         if prompt := creation.settings.get("prompt", "").strip("'\""):
@@ -148,10 +150,13 @@ class WayBack:
             options += [
                 f"--{name}" for name in ("seed", "relocatable") if creation.settings.get(name) == "true"
             ]
-            return Step(["uv", "venv", "--python", self._interpreter, *options, self._place])
-        return Step(
-            [self._interpreter, "-m", "venv", *options, *["--without-pip"] * (not self._has_pip), self._place]
-        )
+            yield Step(["uv", "venv", "--python", self._interpreter, *options, self._place])
+            return
+        options += ["--without-pip"] * (not self._has_pip)
+        yield Step([self._interpreter, "-m", "venv", *options, self._place])
+        # virtualenv's environments hide themselves from Git; the standard library's do so only since 3.13.
+        if creation.creator == "virtualenv" and self._is_in_project(creation.path):
+            yield Step([self._interpreter, "-c", _HIDE, f"{self._place}/.gitignore"])
 
     def _install(self, packages: list[Package]) -> Iterator[Step]:
         python = f"{self._place}/bin/python"

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from cleanfw import Host
 
 CONFIG = "pyvenv.cfg"
-_MAX_CONFIG = 1 << 16
-_MAX_SCRIPT = 1 << 18
+MAX_CONFIG = 1 << 16
+MAX_SCRIPT = 1 << 18
 _SECOND = 10**9
 _ONE_GO = 2 * _SECOND  # a creator needs milliseconds; the rest is for a busy machine
 _LIBRARY = re.compile(r"(python|pypy|graalpy)\d[\d.]*t?")
@@ -63,7 +63,7 @@ class Creation(NamedTuple):
 
 
 def read_creation(environment: str, host: Host) -> Creation:
-    lines = host.read_text(f"{environment}/{CONFIG}", _MAX_CONFIG).split("\n")
+    lines = host.read_text(f"{environment}/{CONFIG}", MAX_CONFIG).split("\n")
     settings = {
         key.strip().lower(): value.strip() for key, _, value in (line.partition("=") for line in lines)
     }
@@ -86,7 +86,7 @@ def library_folders(environment: str, host: Host) -> list[str]:
 
 def was_made_at(creation: Creation, path: str, host: Host) -> bool:
     """Whether the environment lay at `path` when it was made."""
-    script = host.head(f"{creation.path}/bin/activate", _MAX_SCRIPT)
+    script = host.head(f"{creation.path}/bin/activate", MAX_SCRIPT)
     return any(os.fsencode(form.format(path)) in script for form in ('"{}"', "'{}'", "={}\n"))
 
 
@@ -102,11 +102,11 @@ def is_scaffold(name: str, status: os.stat_result, *, is_link: bool) -> bool:
 def has_foreign_text(environment: str, name: str, host: Host) -> bool:
     """Whether one of the scaffold's regular files holds what no creator writes."""
     if name == CONFIG:
-        lines = filter(str.strip, host.read_text(f"{environment}/{name}", _MAX_CONFIG).split("\n"))
+        lines = filter(str.strip, host.read_text(f"{environment}/{name}", MAX_CONFIG).split("\n"))
         keys = [match[1] if (match := _SETTING.fullmatch(line)) else "" for line in lines]
         return "" in keys or len(set(keys)) < len(keys)
     if ending := _ENDINGS.get(os.path.basename(name)):
-        return not re.search(ending + rb"\Z", host.read(f"{environment}/{name}", _MAX_SCRIPT).rstrip())
+        return not re.search(ending + rb"\Z", host.read(f"{environment}/{name}", MAX_SCRIPT).rstrip())
     return False
 
 
@@ -116,7 +116,9 @@ def written_late(
     """Those of the scaffold's regular `files` that were written after the environment was made."""
     if CONFIG not in files:
         return {CONFIG}
-    files = {name: status for name, status in files.items() if not _EMPTY.fullmatch(name)}
+    files = {
+        name: status for name, status in files.items() if not (_EMPTY.fullmatch(name) or name == ".gitignore")
+    }
     # They are written in one go, so an edit to a few of them does not move the median.
     scripts = [status for name, status in files.items() if _SCRIPT.fullmatch(name)] or [files[CONFIG]]
 

@@ -201,7 +201,7 @@ def test_a_name_alone_makes_no_working_copy(home, lookalike):
 
 def test_last_use_includes_the_index(home):
     cache = python_repository(home, "p")
-    for path in (cache, *cache.iterdir()):
+    for path in (cache.parents[1], *cache.parents[1].rglob("*")):
         os.utime(path, (1e9, 1e9))
     os.utime(home / "p/.git/index", (1.5e9, 1.5e9))
     assert home.explain(CACHE).last_used.timestamp() == 1.5e9
@@ -270,6 +270,7 @@ def test_a_worktree_among_a_bare_clones_folders_is_an_ordinary_one(home, bare):
         home.write("w/.git", "gitdir: ./.bare\n")
     git(home, "worktree", "add", "--quiet", "-b", "work", "work", cwd="w")
     home.assert_verdict(bytecode(home, "w/work/pkg"), "recommended")
+    home.write("w/work/draft")
     home.assert_verdict("w/work/pkg/mod.py", "blocked")
     home.assert_verdict(f"{bare}/objects", "blocked")
 

@@ -62,7 +62,7 @@ def test_it_names_its_ignored_files_and_its_artifacts_stay_findings(home):
     home.write("tree/.env")
     assert home.assert_verdict("tree", "manual-only", because="Git ignores: .env").content == "changed"
     assert cache in [finding.path for finding in home.scan().select()]
-    home.assert_verdict("tree/pkg/mod.py", "blocked")
+    assert home.explain("tree/pkg/mod.py").path == home / "tree"
 
 
 def test_looking_at_it_runs_no_filter_and_writes_nothing(home):

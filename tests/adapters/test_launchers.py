@@ -229,3 +229,13 @@ def test_a_started_program_stays_and_a_mentioned_project_is_cleaned(home):
     for name in ("used", "idle"):
         home.clean(name)
     assert [(home / name / "target/debug").exists() for name in ("used", "idle")] == [True, False]
+
+
+def test_only_another_projects_hook_keeps_a_projects_build_output(home):
+    home.environ["PATH"] += f":{os.environ['PATH']}"
+    debug = crate(home, "tool") / "debug"
+    home.commit("other")
+    program(home, "tool/.git/hooks/pre-commit", "#!/bin/sh\nexec target/debug/my-app")
+    home.assert_verdict(debug, "recommended")
+    program(home, "other/.git/hooks/pre-commit", "#!/bin/sh\nexec ~/tool/target/debug/my-app")
+    home.assert_verdict(debug, "manual-only", because="started by ~/other/.git/hooks/pre-commit:2")

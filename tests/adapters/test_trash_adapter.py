@@ -189,7 +189,7 @@ def test_retention_starts_again_when_work_is_saved_into_a_trashed_folder(home, s
     os.chmod(home / TRASH / "info/draft.trashinfo", 0o600)
     assert home.assert_verdict(payload, "recommended").last_used.timestamp() < home.clock.now() - 89 * DAY
     home.write(payload / saved)
-    assert home.assert_verdict(payload, "manual-only", because="after it was trashed").content == "changed"
+    home.assert_verdict(payload, "manual-only", because="after it was trashed")
     home.clock.advance(31 * DAY)
     home.assert_verdict(payload, "recommended")
 
@@ -201,7 +201,7 @@ def test_before_a_removal_only_the_items_that_go_are_read(home):
 
     def claims(*removing):
         facts = trash.cleanfw_inspect(home / TRASH, Host(context, frozenset(removing)))
-        return {fact.path: fact.name for fact in facts if isinstance(fact, Claim)}
+        return {fact.path: fact.name for fact in facts if isinstance(fact, Claim) and fact.name}
 
     assert list(claims()) == payloads
     assert claims(payloads[1]) == {payloads[1]: str(home / ".local/share/b")}

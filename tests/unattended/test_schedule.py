@@ -201,3 +201,8 @@ def test_for_an_adapter_that_declares_nothing_a_job_gets_the_places():
 def test_the_cron_line_holds_a_setting_that_is_no_place(home):
     done = cleanfw(home, "schedule", "--cron", env={"GOPRIVATE": "corp.example"})
     assert " GOPRIVATE=corp.example " in done.stdout
+
+
+def test_a_share_of_the_disk_reaches_the_job_as_it_was_meant(home, calls):
+    assert '--free "20%%"\n' in cleanfw(home, "schedule", "--print", "--free", "20 %").stdout
+    cleanfw(home, "schedule", "--print", "--free", "120%", status=2)

@@ -10,7 +10,6 @@ from cleanfw import (
     Category,
     Claim,
     Confidence,
-    Content,
     Disposable,
     Fact,
     Gap,
@@ -67,10 +66,12 @@ def cleanfw_inspect(root: Path, host: Host) -> Iterator[Fact]:
         volume = base = str(root.parents[1 if root.parent.name == ".Trash" else 0])
     pairs = [(payload, records.pop(name + _SUFFIX, "")) for name, payload in payloads.items()]
     pairs += [("", record) for record in records.values()]
-    # Items do not bear on each other, so before a removal the rest of a large trash is not read again.
-    going = [pair for pair in pairs if any(path and host.removing(path) for path in pair)]
-    for payload, record in going or pairs:
-        if payload:
+    going = {pair for pair in pairs if any(path and host.removing(path) for path in pair)}
+    for payload, record in pairs:
+        if going and (payload, record) not in going:
+            # Not read again, but claimed: a trashed `.git` must not make a repository of the rest.
+            yield _undated(payload or record, ())
+        elif payload:
             yield from _item(payload, record, volume, base, host)
         else:
             yield from _doubtful(record, (), "a trash record without its item")
@@ -116,7 +117,7 @@ def _item(payload: str, record: str, volume: str, base: str, host: Host) -> Iter
         detail = (
             f"written to after it was trashed, and idle for {int(idle // _DAY)} of {retention / _DAY:g} days"
         )
-        yield Unproven(payload, detail, content=Content.CHANGED)
+        yield Unproven(payload, detail)
     elif doubt:
         yield Unproven(payload, doubt)
     else:
@@ -129,7 +130,12 @@ def _item(payload: str, record: str, volume: str, base: str, host: Host) -> Iter
 
 
 def _doubtful(path: str, companions: tuple[str, ...], why: str) -> Iterator[Fact]:
-    yield Claim(
+    yield _undated(path, companions)
+    yield Unproven(path, why)
+
+
+def _undated(path: str, companions: tuple[str, ...]) -> Claim:
+    return Claim(
         path,
         "lies in a trash",
         category=Category.TRASH,
@@ -140,7 +146,6 @@ def _doubtful(path: str, companions: tuple[str, ...], why: str) -> Iterator[Fact
         owns_contents=True,
         confidence=Confidence.OBSERVED,
     )
-    yield Unproven(path, why)
 
 
 def _looks_like_source(payload: str, info: TrashInfo, host: Host) -> str:

@@ -1,10 +1,12 @@
 """The cache folder of the real npm."""
 
+import os
 import shutil
+from datetime import timedelta
 
 import pytest
 
-from support.npm_registry import files_in, project, serving, skipped, tarball
+from support.npm_registry import clean, files_in, project, serving, skipped, tarball
 from support.tools import needs
 
 
@@ -48,6 +50,39 @@ def test_foreign_files_and_only_copies_stay(home):
     assert all(path.exists() for path in foreign)
     assert len(tarballs(home)) == 2 and mine.read_bytes() in [path.read_bytes() for path in tarballs(home)]
     assert "mine.tgz" in home.run("npm", "cache", "ls")
+
+
+def test_an_age_filter_takes_the_old_entries(home):
+    shutil.rmtree(project(home, "old", "npm", "plain"))
+    old = files_in(home / ".npm/_cacache")
+    for path in old:
+        os.utime(path, (0, 0))
+    shutil.rmtree(project(home, "new", "npm", "extra"))
+    assert not skipped(clean(home, older_than=timedelta(days=30)))
+    assert not any(path.exists() for path in old)
+    home.run("npm", "ci", "--offline", cwd="new")
+
+
+def test_what_npm_left_in_its_temporary_folder_is_for_review(home):
+    left = home.write(".npm/_cacache/tmp/1a2b3c4d")
+    assert home.assert_verdict(left, "manual-only", because="npm's temporary folder").category == "temporary"
+
+
+@pytest.mark.parametrize("npmrc", [".npmrc", "no-global-npmrc", "npm/npmrc"])
+def test_global_packages_are_blocked_whichever_npmrc_names_the_prefix(home, npmrc):
+    del home.environ["npm_config_prefix"]
+    home.write("npm/bin/npm", "#!/bin/sh\n").chmod(0o755)
+    home.environ["PATH"] = f"{home / 'npm/bin'}:{home.environ['PATH']}"
+    tree = home.write("tools/lib/node_modules/plain/index.js").parents[1]
+    home.assert_verdict(tree, "manual-only", because="no installer's record")
+    home.write(npmrc, "prefix=~/tools\n")
+    home.assert_verdict(tree, "blocked", because="npm's global packages")
+
+
+def test_global_packages_under_a_former_prefix_are_blocked(home):
+    needs("npm")
+    home.run("npm", "install", "--global", "--prefix", home / "tools", "@scope/tool")
+    home.assert_verdict("tools/lib/node_modules", "blocked", because="npm's global packages")
 
 
 def test_npx_installations_and_logs_are_only_for_review(home):

@@ -2,13 +2,15 @@
 
 import fcntl
 import hashlib
+import os
 import shutil
 import sqlite3
 from contextlib import closing
+from datetime import timedelta
 
 import pytest
 
-from support.npm_registry import files_in, project, serving, skipped, tarball
+from support.npm_registry import clean, files_in, loads, project, serving, skipped, tarball
 
 both_versions = pytest.mark.parametrize("pnpm", ["pnpm", "pnpm12"])
 
@@ -37,8 +39,9 @@ def test_a_remaining_tree_keeps_working_and_stays_provable(home, pnpm, method):
     marker = home.write("kept/.cleanfw-keep")
     assert not skipped(home.clean())
     assert not holds(store_of(home), "extra@1.0.0")
-    assert holds(store_of(home), "plain@2.0.0") == (method == "hardlink")
+    assert holds(store_of(home), "plain@2.0.0")
     home.run("node", "-e", "require('plain')", cwd="kept")
+    home.write("app/pnpm-workspace.yaml", "verifyStoreIntegrity: false\n")
     home.run(pnpm, "add", "plain", cwd="app")  # what is left of the index must not mislead pnpm
     home.run("node", "-e", "require('plain'), require('extra')", cwd="app")
 
@@ -72,19 +75,41 @@ def test_foreign_files_edits_and_only_copies_stay(home, pnpm):
 
 
 @both_versions
-def test_a_store_that_a_project_runs_from_stays(home, pnpm):
+def test_a_project_that_runs_from_the_store_holds_back_only_its_own_packages(home, pnpm):
     home.write("app/pnpm-workspace.yaml", "enableGlobalVirtualStore: true\n")
     tree = project(home, "app", pnpm, "plain")
     store = store_of(home)
     assert (tree / "plain").resolve().is_relative_to(store)
     home.assert_verdict(tree, "manual-only", because="its packages lie outside it")
-    home.assert_verdict(store, "manual-only", because="points into this store")
+    shutil.rmtree(project(home, "idle", pnpm, "extra"))
+    assert not skipped(home.clean())
+    assert loads(home, "plain") == "plain@2.0.0"
+    assert holds(store, "plain@2.0.0") and not holds(store, "extra@1.0.0")
 
-    # Out of the scan's sight, the project must still not lose what it links to.
-    (home / "app").rename(home.path.with_name("app"))
-    linked = files_in(store / "links")
-    home.clean()
-    assert linked and files_in(store / "links") == linked
+
+@both_versions
+def test_an_age_filter_takes_the_old_packages(home, pnpm):
+    shutil.rmtree(project(home, "old", pnpm, "plain"))
+    for path in files_in(store_of(home)):
+        os.utime(path, (0, 0))
+    shutil.rmtree(project(home, "new", pnpm, "extra"))
+    assert not skipped(clean(home, older_than=timedelta(days=30)))
+    assert holds(store_of(home), "extra@1.0.0") and not holds(store_of(home), "plain@2.0.0")
+    home.run(pnpm, "install", "--offline", cwd="new")
+
+
+@both_versions
+def test_global_packages_are_blocked_and_keep_working(home, pnpm):
+    pnpm_home = home / ".local/share/pnpm"
+    home.environ |= {
+        "PNPM_HOME": str(pnpm_home),
+        "PATH": f"{pnpm_home}:{pnpm_home}/bin:{home.environ['PATH']}",
+    }
+    home.run(pnpm, "add", "--global", "@scope/tool")
+    shutil.rmtree(project(home, "idle", pnpm, "extra"))
+    home.assert_verdict(pnpm_home / "global", "blocked", because="pnpm's global packages")
+    assert not skipped(home.clean())
+    assert home.run("tool") == "ran\n" and not holds(store_of(home), "extra@1.0.0")
 
 
 def test_an_install_by_pnpm_12_holds_the_store(home):

@@ -38,6 +38,13 @@ PACKAGES = [
         },
     ),
     ("scripted", "1.0.0", {"scripts": {"install": "echo made > made.txt"}}, {}),
+    ("plugin", "1.0.0", {"peerDependencies": {"plain": "^2"}}, {}),
+    (
+        "compiled",
+        "1.0.0",
+        {"scripts": {"install": "cc -shared -o addon.node addon.c"}},
+        {"addon.c": "int n;\n"},
+    ),
     ("elsewhere", "1.0.0", {"os": ["aix"]}, {}),
     (
         "native",
@@ -46,6 +53,12 @@ PACKAGES = [
         {"cli.js": "#!/usr/bin/env node\n// placeholder\n"},
     ),
 ]
+_TYPES = {"tgz": "gzip", "ts": "typescript"}
+_YARN_SETTINGS = """unsafeHttpWhitelist: [127.0.0.1]
+nodeLinker: node-modules
+enableScripts: true
+enableTelemetry: false
+"""
 EVERYTHING = ("plain@1", "@scope/tool", "bundler", "native", "Mixed", "other@npm:extra@1")
 LOAD_EVERYTHING = "for (const name of ['plain', '@scope/tool', 'bundler', 'native', 'other']) require(name)"
 
@@ -66,6 +79,10 @@ def tarball(name, version="1.0.0", fields=None, files=None):
     return packed.getvalue()
 
 
+def integrity(data):
+    return "sha512-" + base64.b64encode(hashlib.sha512(data).digest()).decode()
+
+
 def _pages(address):
     pages, documents = {}, {}
     for name, version, fields, files in PACKAGES:
@@ -74,7 +91,7 @@ def _pages(address):
         dist = {
             "tarball": address + path,
             "shasum": hashlib.sha1(data).hexdigest(),
-            "integrity": "sha512-" + base64.b64encode(hashlib.sha512(data).digest()).decode(),
+            "integrity": integrity(data),
         }
         document = documents.setdefault(name, {"name": name, "dist-tags": {}, "versions": {}, "time": {}})
         document["dist-tags"]["latest"] = version
@@ -87,9 +104,12 @@ def _pages(address):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
+        self.server.requests.append(self.path)
         body = self.server.pages.get(unquote(self.path), b"")
+        if self.server.token and self.headers["Authorization"] != f"Bearer {self.server.token}":
+            body = b""
         self.send_response(200 if body else 404)
-        self.send_header("Content-Type", "application/" + ("gzip" if ".tgz" in self.path else "json"))
+        self.send_header("Content-Type", "application/" + _TYPES.get(self.path.rpartition(".")[2], "json"))
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)
@@ -100,23 +120,24 @@ class _Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def serving(home):
-    """Point every installer in `home` at a registry of `PACKAGES`."""
+    """Point every installer in `home` at a registry of `PACKAGES`. Gives the server."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         address = f"http://127.0.0.1:{server.server_port}"
-        server.pages = _pages(address)
+        server.pages, server.address, server.requests, server.token = _pages(address), address, [], None
+        home.write(".yarnrc", f'registry "{address}"\ndisable-self-update-check true\n')
+        home.write(".yarnrc.yml", f"npmRegistryServer: {address}\n{_YARN_SETTINGS}")
         home.write(".npmrc", f"registry={address}/\naudit=false\nfund=false\nupdate-notifier=false\n")
         home.write(".config/pnpm/config.yaml", "updateNotifier: false\ndangerouslyAllowAllBuilds: true\n")
         home.environ |= {
             "npm_config_globalconfig": str(home / "no-global-npmrc"),
             "npm_config_prefix": str(home / ".npm-global"),
             "npm_config_dangerously_allow_all_builds": "true",
-            "YARN_REGISTRY": address,
-            "YARN_DISABLE_SELF_UPDATE_CHECK": "true",
+            "DENO_NO_UPDATE_CHECK": "1",
         }
         thread = threading.Thread(target=server.serve_forever, args=(0.01,))
         thread.start()
         try:
-            yield address
+            yield server
         finally:
             server.shutdown()
             thread.join()
@@ -126,7 +147,7 @@ def project(home, name, installer, *arguments, **manifest):
     """A committed project in which `installer add` was run. Returns its tree."""
     needs(installer)
     home.write(f"{name}/package.json", json.dumps({"name": "app", "version": "1.0.0", **manifest}))
-    home.write(f"{name}/.gitignore", "node_modules\n")
+    home.write(f"{name}/.gitignore", "node_modules\n.yarn/*\n!.yarn/patches\n")
     home.run(installer, "add" if arguments else "install", *arguments, cwd=name)
     home.commit(name)
     return home / name / "node_modules"
@@ -134,6 +155,27 @@ def project(home, name, installer, *arguments, **manifest):
 
 def files_in(folder):
     return sorted(path for path in folder.rglob("*") if path.is_file() and not path.is_symlink())
+
+
+def clean(home, path=".", *, allow_network=False, older_than=None):
+    cleaner = home.cleaner()
+    report = cleaner.scan(home / path, allow_network=allow_network, older_than=older_than)
+    return cleaner.apply(cleaner.plan(report), allow_network=allow_network)
+
+
+def round_trip(home, tree, **options):
+    """Clean the whole home, and restore `tree`. Returns the packages that came back different."""
+    assert not skipped(clean(home, **options))
+    assert not tree.exists()
+    cleaner, printed = home.cleaner(), []
+    (outcome,) = cleaner.restore(cleaner.plan_restore([tree]), output=printed.append).outcomes
+    assert outcome.status == "restored", (outcome.reason, printed)
+    return outcome.differences
+
+
+def loads(home, name, folder="app"):
+    """The name and version that a package exports."""
+    return home.run("node", "-p", f"require('{name}').id", cwd=folder).strip()
 
 
 def skipped(run):

@@ -22,3 +22,10 @@ def needs(*programs):
 def needs_root():
     if os.geteuid() != 0:
         missing("needs root")
+
+
+def wants(*programs):
+    """Skip the test, even in CI, without programs that are too large to install there."""
+    for program in programs:
+        if not shutil.which(program):
+            pytest.skip(f"needs {program} on PATH")

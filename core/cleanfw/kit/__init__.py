@@ -5,7 +5,7 @@ from cleanfw.kit._comparison import Differences, compare
 from cleanfw.kit._downloads import archive_and_copy, unpacked_at, worth_hashing
 from cleanfw.kit._entries import Files, Folders
 from cleanfw.kit._git import committed_versions, compare_checkout, repository
-from cleanfw.kit._installations import installation
+from cleanfw.kit._installations import installation, protected
 from cleanfw.kit._layouts import Cache, Store, foreign
 from cleanfw.kit._manifests import Manifest, Original, digest_of, read_record, read_tar, read_zip
 from cleanfw.kit._outputs import listed_output, read_rules
@@ -42,6 +42,7 @@ __all__ = [
     "naming",
     "parse",
     "part_of",
+    "protected",
     "read_record",
     "read_rules",
     "read_settings",

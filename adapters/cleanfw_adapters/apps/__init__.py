@@ -1,0 +1,1 @@
+"""Browsers, editors, and the programs that development tools download."""

@@ -1,0 +1,1 @@
+"""Downloaded machine-learning models."""

@@ -92,7 +92,8 @@ PROJECTS = (
     Project(
         "library",
         PYTHON
-        + 'printf \'dependencies = ["pydantic"]\\n[project.optional-dependencies]\\ntest = ["hypothesis"]\\n\' '
+        + 'printf \'dependencies = ["pydantic"]\\n'
+        + '[project.optional-dependencies]\\ntest = ["hypothesis"]\\n\' '
         + ">>pyproject.toml; mkdir app; touch app/__init__.py; "
         + VENV
         + "-e '.[test]'",

@@ -99,6 +99,22 @@ def test_a_changed_package_stays_with_what_leads_to_it(home, edit, mode):
     assert [path.name for path in home.path.glob(f"{CACHE}/wheels-*/*/*/*")] == ["alpha"]
 
 
+def test_a_launcher_holds_back_only_the_environments(home):
+    fill(home)
+    python = uv(
+        home, "tool", "run", "--from", "beta", "python", "-c", "import sys; print(sys.executable)", cwd="."
+    )
+    home.write(".bashrc", f"{python.strip()} -m beta\n")
+    home.clean()
+    assert [(archive / "pyvenv.cfg").exists() for archive in archives(home / CACHE)] == [True]
+    assert not list(home.path.glob(f"{CACHE}/wheels-*"))
+    home.run(python.strip(), "-B", "-c", "import beta")
+
+    (home / ".bashrc").unlink()
+    home.clean()
+    assert not archives(home / CACHE)
+
+
 def test_an_age_filter_takes_the_old_packages(home):
     fill(home)
     for path in (home / CACHE).rglob("*"):

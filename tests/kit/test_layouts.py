@@ -35,6 +35,31 @@ def test_only_entries_go(home):
     assert names(home) == ["VERSION", "beef", "notes.txt", "pkg/two/part"]
 
 
+def test_a_folder_of_strangers_files_is_spared_whole(home):
+    toy(home)
+    for name in ("00aa", "mine/a", "mine/deep/b"):
+        home.write(f".cache/toy/data/{name}", "toy")
+    (empty := home / ".cache/toy/data/mine/empty").mkdir()
+    assert home.assert_verdict(empty, "blocked", because="does not belong").path == empty.parent
+    home.clean()
+    assert names(home) == ["mine/a", "mine/deep/b"]
+    assert empty.exists()
+
+
+def test_a_link_holds_back_its_entry_and_what_is_tied_to_that(home):
+    entries = (Folders(r"pkg/\w+", finished), Files(r"(?P<entry>by-name/\w+)(\.note)?", links=True))
+    store = Store("data", "Toy's packages", entries, linkable=True)
+    home.adapters["toy"] = Cache(tool="Toy", roots=xdg("cache", "toy"), stores=(store,))
+    for name in ("one", "two"):
+        home.write(f".cache/toy/data/pkg/{name}/done")
+        home.write(f".cache/toy/data/by-name/{name}.note").with_suffix("").symlink_to(f"../pkg/{name}")
+    (home / "link").symlink_to(".cache/toy/data/pkg/one/done")
+    home.assert_verdict(".cache/toy/data/pkg/one", "manual-only", because="link points into")
+    home.clean(".cache")
+    assert names(home) == ["by-name/one.note", "pkg/one/done"]
+    assert (home / ".cache/toy/data/by-name/one/done").exists()
+
+
 def test_an_age_filter_takes_old_entries_whole(home):
     toy(home)
     for name in ("00aa", "00aa.body", "00bb", "00bb.body"):

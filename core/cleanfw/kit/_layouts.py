@@ -81,6 +81,10 @@ class Store:
 
         held = sorting.together_with([*obstacles, *in_use])
         if len(held) == len(sorting.entries):
+            # They are claimed all the same, or other adapters would list what lies in them.
+            for path in filter(host.is_dir, held - obstacles.keys()) if obstacles or strays else [top]:
+                yield evolve(claim, path=path, identity=os.path.basename(path))
+                yield Unproven(path, "is in use, or belongs with an entry that stays")
             return
         staying = held | sorting.together_with(sorting.young)
         if len(staying) == len(sorting.entries):

@@ -1,5 +1,6 @@
 """conda, mamba and micromamba: their package caches can go; environments and installations never do."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -59,14 +60,17 @@ def _lies_in_cache(package: Path, host: Host) -> bool:
 
 def _cache(root: Path, host: Host) -> Iterator[Fact]:
     used = installed_packages(host)
-    unpacked = [folder for folder in host.folders(root) if folder.rpartition("/")[2] in used]
+    folders = host.folders(root)
+    unpacked = [path for path in folders if os.path.basename(path) in used]
+    # micromamba locks each folder that it downloads into, by a file named after it.
+    locked = [f"{root}/cache", *(path for path, folder in folders.items() if _CACHE in folder.files)]
     archive = Files(f"{_PLACE}{packages.NAME}{packages.SUFFIX}", check=packages.archive_obstacle)
     store = Store(
         "",
         "conda's package cache",
         (Folders(f"{_PLACE}{packages.NAME}", packages.unpacked_obstacle), archive, *_INDEXES),
-        own=r"urls(\.txt)?|.*\.lock",
-        locks=(Lock(f"{root.name}.lock", "fcntl"), Lock("cache/cache.lock", "fcntl")),
+        own=rf"{_PLACE}urls(\.txt)?|.*\.lock",
+        locks=tuple(Lock(f"{path}/{os.path.basename(path)}.lock", "fcntl") for path in locked),
         restore="conda downloads it again",
         linkable=True,
         owns_contents=True,

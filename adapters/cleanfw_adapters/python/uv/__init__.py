@@ -9,6 +9,7 @@ from attrs import evolve
 
 from cleanfw import (
     Adapter,
+    Claim,
     Command,
     Disposable,
     Fact,
@@ -24,11 +25,13 @@ from cleanfw import (
 )
 from cleanfw.kit import TAG, env, every, home, setting, xdg
 from cleanfw_adapters.python.uv.buckets import BUCKET, CACHE, TEMPORARY
+from cleanfw_adapters.python.uv.packages import packages_alone
 
 _SETTINGS = every(
     env("UV_CONFIG_FILE"), xdg("config", "uv/uv.toml"), home("/etc/xdg/uv/uv.toml"), home("/etc/uv/uv.toml")
 )
 _ROOTS = every(xdg("cache", "uv"), env("UV_CACHE_DIR"), setting(_SETTINGS, "toml", "cache-dir"))
+_TOP_NAMES = rf"{BUCKET}|{TEMPORARY}|CACHEDIR\.TAG|\.gitignore|\.lock"
 _OPTIONS = ("--no-config", "--offline", "--color", "never", "--cache-dir")
 _QUERY_TIMEOUT = 5.0
 # A clean that is cut short leaves half-deleted packages that uv would install, so its time grows with them.
@@ -53,18 +56,30 @@ def cleanfw_roots(host: Host) -> list[Path]:
 
 def cleanfw_inspect(root: Path, host: Host) -> Iterator[Fact]:
     entries = host.entries(root)
-    others = [
-        one.path for one in entries if not re.fullmatch(f"{BUCKET}|{TEMPORARY}|{CACHE.own}|.lock", one.name)
-    ]
+    others = [entry.path for entry in entries if not re.fullmatch(_TOP_NAMES, entry.name)]
     if not any(re.fullmatch(BUCKET, entry.name) for entry in entries):
         yield from [Namespace(root, "uv's empty cache")] if entries and not others else []
         return
     yield Namespace(root, "uv's cache", excludes=others)
-    for fact in CACHE.inspect(root, host):
-        if isinstance(fact, Disposable):
-            yield _doubt(fact.path, host) or _by_uv(fact, host)
-        elif fact.path not in others:
-            yield fact
+    facts = [fact for fact in CACHE.inspect(root, host) if fact.path not in others]
+    evidence = next((fact for fact in facts if isinstance(fact, Disposable)), None)
+    whole = next((fact for fact in facts if isinstance(fact, Claim) and fact.path == str(root)), None)
+    yield from (fact for fact in facts if fact is not evidence and fact is not whole)
+    if whole is None:
+        return
+    if evidence is None:
+        yield whole
+        return
+    if doubt := _doubt(whole.path, host):
+        yield from (whole, doubt)
+        return
+    fallback = list(packages_alone(whole, evidence, host, is_shared=bool(others)))
+    yield evolve(whole, divisible=bool(fallback))
+    yield from fallback
+    if others and fallback:
+        yield Unproven(root, f"is shared with {os.path.basename(others[0])}, which is not uv's")
+    else:
+        yield _by_uv(evidence, host)
 
 
 def _doubt(root: str, host: Host) -> Fact | None:

@@ -141,6 +141,7 @@ CACHE = Store(
         Folders(r"git-v\d+", _git),
         Folders(rf"({BUCKET}/)?{TEMPORARY}", lambda folder, host: None),
         Files(rf"(?P<entry>wheels-v\d+/{_ORIGIN}/[^/]+/[^/]+){_RECORD}"),
+        # What leads to an unpacked wheel is a link, or a file that holds its name.
         Files(rf"(?P<entry>wheels-v\d+/{_ORIGIN}/[^/]+/[^/]+)", links=True, starts=b"archive-v"),
         Files(rf"(?P<entry>environments-v\d+/{_DIGEST}/{_DIGEST})(\.lock)?", links=True),
         Files(rf"(simple|flat-index|interpreter|osv)-v\d+/.+{_RECORD}"),

@@ -9,6 +9,7 @@ import pytest
 
 from cleanfw import Adapter, Category, Claim, Disposable, Launch, Proof, Status
 from cleanfw.testing import Home
+from support.plugins import adapter
 from support.projects import age, bytecode
 
 
@@ -75,6 +76,7 @@ def test_naming_a_projects_folder_needs_nothing(home):
     tree = project(home, "p")
     home.adapters["trees"].launches = [Launch(home / "p", "started by rc:1", by=home.write("rc"))]
     link(home, "current", "p")
+    link(home, ".store/projects/" + "5f" * 16, "p")
     with running(home / "p"):
         home.assert_verdict(tree, "recommended")
 
@@ -193,3 +195,13 @@ def test_a_linked_worktree_below_a_hidden_folder_is_an_ordinary_project(home):
     home.assert_verdict(".agent/two/deps", "manual-only", because="installed software")
     home.config = home.cleaner().config.extend(project_roots=home / ".agent")
     home.assert_verdict(".agent/two/deps", "recommended")
+
+
+def test_an_environment_that_is_kept_outside_its_project_rests_on_that_projects_lockfile(home):
+    environment, lockfile = home.write(".manager/one/python").parent, home.write("p/lock")
+    claim = Claim(environment, "kept here", category=Category.ENVIRONMENT, identity="one", project=home / "p")
+    proof = Disposable(environment, "as locked", proof=Proof.PRODUCER_METADATA, lockfile=lockfile)
+    home.adapters["manager"] = adapter(lambda: [claim, proof], root=".manager")
+    home.assert_verdict(environment, "manual-only", because="Git does not track lock")
+    home.commit("p")
+    assert [one.status for one in home.clean(".manager").outcomes] == [Status.DELETED]

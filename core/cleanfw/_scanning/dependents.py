@@ -1,6 +1,7 @@
 """What lies outside an item and leads into it: links, launchers, and trees that are compared with it."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from cleanfw._scanning import gaps
 from cleanfw._scanning.snapshot import Snapshot
 
 TREES = (Category.DEPENDENCIES, Category.ENVIRONMENT)
+_DIGEST = re.compile(r"[0-9a-f]{16,}|[0-9a-z]{26,}")
 
 
 class Need(NamedTuple):
@@ -86,16 +88,15 @@ class Dependents:
                     yield Need(link, target, f"{target} is on $PATH, and runs its project")
             elif parent(link) in self.links.search_path:
                 yield Need(link, target, f"{link} runs its project")
-            elif self._is_installation(link, item) or (
-                target == project and is_installed_software(link, places)
-            ):
+            elif self._installs(link, item, places, whole=target == project):
                 yield Need(link, target, f"{link} links to its project")
 
-    def _is_installation(self, link: str, item: str) -> bool:
-        """Whether `link` lies in a tree or environment: a claimed one, or one named like `item`."""
-        holder = nearest(link, self.claims)
-        if holder and self.claims[holder] is Category.TRASH:
+    def _installs(self, link: str, item: str, places: Places, *, whole: bool) -> bool:
+        """Whether `link` makes the project, or a part of it, a package or a plugin of something else."""
+        holder = self.claims.get(nearest(link, self.claims) or "")
+        if holder is Category.TRASH:
             return False
-        return bool(holder and self.claims[holder] in TREES) or (
-            self.claims.get(item) in TREES and f"/{basename(item)}/" in link
-        )
+        if holder in TREES or (self.claims.get(item) in TREES and f"/{basename(item)}/" in link):
+            return True
+        # A link that is named by a digest is only a store's note of a project that uses it.
+        return whole and is_installed_software(link, places) and not _DIGEST.fullmatch(basename(link))

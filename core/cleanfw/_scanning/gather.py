@@ -33,9 +33,11 @@ def gather(request: Request, context: Context, registry: Registry) -> Snapshot:
             scope = outermost([home, *(root for roots in gatherer.roots.values() for root in roots)])
         cover(scope)
 
-        # An item may be wider than the path that was named, and may have companions elsewhere.
+        # An item may be wider than the path that was named, and its companions and lockfile may lie elsewhere.
         selection, tops = Selection(gatherer.snapshot(scope)), set(scope)
-        if wider := [part for part in selection.parts() if not nearest(part, tops)]:
+        if wider := [
+            part for part in (*selection.parts(), *selection.lockfiles()) if not nearest(part, tops)
+        ]:
             cover(wider)
             selection = Selection(gatherer.snapshot(scope))
 

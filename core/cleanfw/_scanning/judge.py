@@ -9,7 +9,7 @@ from attrs import evolve
 from cleanfw._disk import tree
 from cleanfw._disk.listing import Row
 from cleanfw._disk.measure import measure
-from cleanfw._model.facts import Claim, Fact, Namespace, Unproven, WorkTree
+from cleanfw._model.facts import Claim, Disposable, Fact, Namespace, Unproven, WorkTree
 from cleanfw._model.merge import Judgement, merge
 from cleanfw._model.paths import nearest, outermost, parent, within
 from cleanfw._model.statements import CORE, Observation, Root, Statement
@@ -99,6 +99,10 @@ class Judge:
         parts = (path, *sorted({companion for claim in claims for companion in claim.companions}))
         for companion in parts[1:]:
             stated += facts.about(companion)
+        # The lockfile of an environment that is kept outside its project lies in another work tree.
+        for lockfile in [fact.lockfile for _, fact, _ in stated if isinstance(fact, Disposable)]:
+            if lockfile and not within(path, parent(lockfile)):
+                stated += [one for one in facts.reaching(parent(lockfile)) if isinstance(one.fact, WorkTree)]
         rows = self._tree.rows_of(parts)
         needs = self._observer.needs(parts, stated)
         standing = sorted({need.detail for need in needs if not self._goes_first(need.by)})

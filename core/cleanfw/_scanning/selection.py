@@ -94,6 +94,12 @@ class Selection:
             *(part for path in paths if path in self._claims for part in self._claims[path].companions),
         ]
 
+    def lockfiles(self) -> list[str]:
+        """Those on which the selected items' evidence rests, where they lie away from the item."""
+        paths = set(self.paths())
+        proofs = (proof for proof in self.snapshot.facts.of(Disposable) if proof.path in paths)
+        return [one.lockfile for one in proofs if one.lockfile and not within(one.path, parent(one.lockfile))]
+
     def may_be_needed(self) -> set[str]:
         """The selected paths that something elsewhere could link to or start.
 

@@ -1,6 +1,7 @@
 """Deno's cache. Programs keep their own data beside it, in `location_data`, which is never offered."""
 
 import os
+import re
 
 from cleanfw import Content, Host, Recovery, Unproven
 from cleanfw.kit import Cache, Files, Folders, Store, env, every, xdg
@@ -10,6 +11,7 @@ from cleanfw_adapters.js.formats import SECOND
 
 _TRAILER = b"\n// denoCacheMetadata="
 _TAIL = 1 << 16
+_WRITING = 5  # seconds
 _UNPACKING = 60 * SECOND
 _NAME = r"[^/]+/(?:@[^/]+/)?[^/]+"
 
@@ -18,9 +20,13 @@ def _check_module(path: str, host: Host) -> Unproven | None:
     with host.open(path) as stream:
         stream.seek(max(stream.seek(0, os.SEEK_END) - _TAIL, 0))
         _, found, record = stream.read().rpartition(_TRAILER)
-    if found and b"\n" not in record:
-        return None
-    return Unproven(path, "does not end with Deno's record of it", content=Content.CHANGED)
+        modified = os.fstat(stream.fileno()).st_mtime
+    if not found or b"\n" in record:
+        return Unproven(path, "does not end with Deno's record of it", content=Content.CHANGED)
+    downloaded = re.search(rb'"time":(\d{1,12})\}\Z', record)
+    if downloaded and modified > int(downloaded[1]) + _WRITING:
+        return Unproven(path, "was changed after it was downloaded", content=Content.CHANGED)
+    return None
 
 
 def _check_package(path: str, host: Host) -> Unproven | None:

@@ -99,7 +99,7 @@ def test_no_edit_is_lost(home, mode, change):
     name = "mine.txt" if change in ("added", "moved in") else "__init__.py"
 
     if (mode, change) == ("hardlink", "cp -p"):  # no time gives it away, so only removal finds it
-        (outcome,) = home.clean("p").outcomes
+        (outcome,) = home.clean(venv).outcomes
         assert (outcome.status, name in outcome.reason, venv.exists()) == ("skipped", True, True)
     else:
         assert assert_kept(home, f"{SITE}/alpha/{name}").content == "changed"

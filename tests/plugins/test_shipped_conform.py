@@ -11,7 +11,7 @@ from importlib.metadata import distribution
 import pytest
 
 from cleanfw.testing import assert_conforms, check_adapter
-from support import cargo_registry, npm_registry, projects, python_index
+from support import cargo_registry, conda_channel, npm_registry, projects, python_index
 from support.apt_root import AptRoot
 from support.meson import meson_project
 from support.system_roots import filled_dnf, filled_flatpak, filled_pacman
@@ -150,6 +150,7 @@ PRODUCERS = {
     "node-modules": javascript("npm", "pnpm"),
     "npm": javascript("npm"),
     "pip": python(pip),
+    "pixi-envs": conda_channel.pixi_project,
     "pnpm": javascript("pnpm"),
     "poetry": python(python_index.poetry_project),
     "tagged": tagged,

@@ -33,6 +33,10 @@ def is_seed(package: Package, creation: Creation) -> bool:
     return package.name in TOOLS and package.source is None and package.status.st_mtime_ns <= end
 
 
+def is_compiled(name: str) -> bool:
+    return "__pycache__" in name and _COMPILED.fullmatch(name) is not None
+
+
 def differences(environment: str, host: Host) -> Differences:
     """How the files of any environment differ from what its creator and installers wrote."""
     creation = scaffold.read_creation(environment, host)
@@ -57,7 +61,7 @@ def account(creation: Creation, packages: list[Package], host: Host) -> Differen
     added = set()
     made: dict[str, os.stat_result] = {}
     for name in found.added:
-        if "__pycache__/" in name and _COMPILED.fullmatch(name):
+        if is_compiled(name):
             continue
         status = os.lstat(f"{top}/{name}")
         if scaffold.is_scaffold(name, status, is_link=not stat.S_ISREG(status.st_mode)):
@@ -86,8 +90,9 @@ def listed_files(top: str, package: Package, host: Host) -> Iterator[tuple[str, 
         name = f"{site}/{row}"
         if "./" in row or "//" in name:
             name = os.path.relpath(os.path.join(former, site, row), former)
-        is_compiled = "__pycache__" in name and _COMPILED.fullmatch(name)
-        if not (is_compiled or name.startswith("../")) and (original.digest or _UNHASHED.fullmatch(name)):
+        if not (is_compiled(name) or name.startswith("../")) and (
+            original.digest or _UNHASHED.fullmatch(name)
+        ):
             yield name, original
 
 

@@ -1,6 +1,7 @@
 """The packages in an environment, as their installer recorded them."""
 
 import os
+from collections.abc import Container
 from email.parser import HeaderParser
 from importlib.metadata import Distribution
 from pathlib import Path
@@ -79,11 +80,15 @@ def without_login(url: str) -> str:
     return url.replace(parts.netloc, parts.netloc.rpartition("@")[2], 1)
 
 
-def installed_packages(libraries: list[str], host: Host) -> list[Package]:
+def installed_packages(libraries: list[str], host: Host, *, ignoring: Container[str] = ()) -> list[Package]:
     packages = []
     for entry in (one for library in libraries for one in host.entries(f"{library}/site-packages")):
         try:
-            if entry.name.endswith(".dist-info") and entry.is_dir(follow_symlinks=False):
+            if (
+                entry.name.endswith(".dist-info")
+                and entry.is_dir(follow_symlinks=False)
+                and entry.path not in ignoring
+            ):
                 packages.append(_installed(entry.path, host))
             elif entry.name.endswith(".egg-link"):
                 packages.append(_developed(entry.path, host))

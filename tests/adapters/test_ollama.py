@@ -1,6 +1,7 @@
 import hashlib
 import json
 import os
+import shutil
 import socket
 import struct
 import subprocess
@@ -108,6 +109,16 @@ def test_a_partial_download_goes_with_its_parts_an_hour_after_the_last_write(hom
     home.clock.advance(2 * HOUR)
     assert len(home.clean().outcomes) == 2
     assert not any(path.exists() for path in (finished, *parts))
+
+
+def test_a_blob_stays_while_models_in_the_trash_share_it(home):
+    manifests = [model(home, f"{name}:latest", name.encode(), b"weights") for name in ("one", "two")]
+    weights = blob(home, b"weights")
+    cleanfw(home, "remove", "--yes", *manifests)
+    home.clock.advance(2 * HOUR)
+    home.assert_verdict(weights, "manual-only", because="a model in the trash")
+    shutil.rmtree(home / ".local/share/Trash")
+    home.assert_verdict(weights, "recommended")
 
 
 DOUBTS = {

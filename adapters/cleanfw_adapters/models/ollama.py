@@ -50,7 +50,7 @@ def cleanfw_adapter() -> Adapter:
         markers=("manifests",),
         nested=False,
         proofs=(Proof.CACHE_FORMAT,),
-        variables=(*_STORES.variables, "OLLAMA_NOPRUNE"),
+        variables=(*_STORES.variables, "OLLAMA_NOPRUNE", "XDG_DATA_HOME"),
     )
 
 
@@ -122,6 +122,15 @@ def _named_blobs(manifest: str, host: Host) -> frozenset[str]:
         return frozenset()
 
 
+def _named_in_trash(root: Path, host: Host) -> set[str]:
+    """The blobs that a trashed model needs to come back. Those that it shared did not go with it."""
+    trashes = [host.xdg("data") / "Trash"]
+    trashes += [top / name for top in root.parents for name in (f".Trash-{host.uid}", f".Trash/{host.uid}")]
+    folders = [trash / "files" for trash in trashes if os.access(trash / "files", os.R_OK)]
+    files = (entry.path for folder in folders for entry in host.entries(folder))
+    return {blob for file in files if host.head(file, 1) == b"{" for blob in _named_blobs(file, host)}
+
+
 def _name(manifest: str) -> str:
     """As `ollama list` shows it."""
     *folders, tag = manifest.rpartition("/manifests/")[2].split("/")
@@ -158,6 +167,7 @@ def _unnamed(root: Path, blobs: Blobs, doubt: str, allowance: Allowance, host: H
         doubt = "OLLAMA_NOPRUNE says to keep unused blobs"
     if not os.access(root / "blobs", os.W_OK):
         doubt = doubt or "only Ollama's own user or root can remove it"
+    trashed = _named_in_trash(root, host) if blobs else set()
     groups = defaultdict(list)
     for name in sorted(blobs):
         groups[re.sub(r"(?<=-partial)-\d+$", "", name)].append(root / "blobs" / name)
@@ -174,8 +184,8 @@ def _unnamed(root: Path, blobs: Blobs, doubt: str, allowance: Allowance, host: H
             recovery=Recovery.DOWNLOAD,
             companions=parts,
         )
-        if doubt:
-            yield Unproven(path, doubt)
+        if doubt or name in trashed:
+            yield Unproven(path, doubt or "a model in the trash needs it")
         elif not is_partial and (obstacle := _mismatch(path, blobs[name].st_size, allowance, host)):
             yield obstacle
         else:

@@ -3,7 +3,6 @@ import random
 import pytest
 
 import cleanfw_ccache
-from cleanfw import Hazard
 from cleanfw.testing import Home, assert_conforms
 
 STORE = ".cache/ccache"
@@ -27,10 +26,10 @@ def entries(store):
     return [path for path in store.glob("?/?/*") if len(path.name) > 27]
 
 
-def test_ccache_clears_its_store_keeps_its_settings_and_still_works(home, compile_):
+def test_the_entries_go_the_settings_stay_and_ccache_still_works(home, compile_):
     settings = home.write(f"{STORE}/ccache.conf", "max_size = 1G\n")
     compile_()
-    assert home.assert_verdict(STORE, "recommended").hazards == {Hazard.DESTRUCTIVE}
+    home.assert_verdict(STORE, "recommended")
     run = home.clean()
     assert run.ok
     assert run.freed_bytes > 0
@@ -66,7 +65,7 @@ def test_a_linked_bucket_is_not_followed(home, compile_):
 
 def test_hard_linked_results_go_and_the_builds_copy_stays(home, compile_):
     compile_(CCACHE_HARDLINK="1")
-    assert home.assert_verdict(STORE, "recommended").hazards == {Hazard.DESTRUCTIVE}
+    home.assert_verdict(STORE, "recommended")
     assert home.clean().ok
     assert entries(home / STORE) == []
     assert (home / "src/a.o").exists()
@@ -86,19 +85,6 @@ def test_a_variable_that_points_at_other_files_proves_nothing(home):
     home.write(f"work/a/b/{'0' * 31}R")
     home.environ["CCACHE_DIR"] = str(home / "work")
     assert home.scan().select() == []
-
-
-def test_a_held_lock_holds_it_back(home, compile_):
-    compile_()
-    (entries(home / STORE)[0].parent.parent / "stats.lock").symlink_to("host:1:0")
-    home.assert_verdict(STORE, "manual-only", because="holds the lock")
-
-
-def test_the_store_of_an_uninstalled_ccache_is_cleaned_directly(home, compile_):
-    compile_()
-    home.environ["PATH"] = str(home / "nothing")
-    assert home.clean().ok
-    assert entries(home / STORE) == []
 
 
 def test_it_conforms_on_a_real_store(home, compile_):

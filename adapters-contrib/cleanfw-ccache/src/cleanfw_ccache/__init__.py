@@ -1,122 +1,64 @@
-"""The local store of ccache 4: cleared by ccache itself, or entry by entry if anything foreign lies in it."""
+"""The local stores of the compiler caches ccache 4 and sccache. Neither tool is run."""
 
-import os
-import re
-from collections.abc import Iterator
-from pathlib import Path
-from typing import TYPE_CHECKING
+from cleanfw import Recovery
+from cleanfw.kit import Cache, Expand, Files, Store, env, every, home, setting, xdg
 
-from cleanfw import (
-    Adapter,
-    Category,
-    Claim,
-    Command,
-    Disposable,
-    Fact,
-    Gap,
-    Hazard,
-    Host,
-    IncompleteError,
-    Namespace,
-    Proof,
-    Unproven,
+_KEY = r"([0-9a-f]/){2,4}[0-9a-v]{28,40}"
+_SETTINGS = every(
+    env("CCACHE_CONFIGPATH"),
+    xdg("config", "ccache/ccache.conf"),
+    home(".ccache/ccache.conf"),
+    home("/etc/ccache.conf"),
 )
 
-if TYPE_CHECKING:
-    from cleanfw.testing import Home
+CCACHE = Cache(
+    tool="ccache",
+    summary="The compiler cache of ccache",
+    roots=every(
+        home(".ccache"),
+        xdg("cache", "ccache"),
+        env("CCACHE_DIR"),
+        setting(_SETTINGS, "ini", "", "cache_dir", expand=Expand.VARIABLES),
+    ),
+    stores=(
+        Store(
+            "",
+            "ccache's store",
+            (
+                Files(rf"{_KEY}[MR]?", starts=b"\xcc\xac"),
+                Files(rf"{_KEY}(\d+W|_[0-9a-f]{{2}})", starts=b"\x7fELF"),  # hard-linked or cloned objects
+            ),
+            own=r"ccache\.conf|(tmp|lock)/.*|([0-9a-f]/)*(stats(\.lock|\.alive)?|CACHEDIR\.TAG)",
+            restore="compile again",
+            recovery=Recovery.REBUILD,
+        ),
+    ),
+    sample={f".cache/ccache/a/b/{'0' * 31}R": b"\xcc\xac" + bytes(30)},
+)
 
-_TAG = "CACHEDIR.TAG"
-_SIGNATURE = b"Signature: 8a477f597d28d172789f06886806bc55"
-_MAGIC = b"\xcc\xac"
-_BUCKETS = frozenset("0123456789abcdef")
-_FURNITURE = frozenset({"ccache.conf", "tmp", "lock", "stats", _TAG})
-_ENTRY = r"[0-9a-v]{28,40}(?:[MR]?|(?P<raw>\d+W|_[0-9a-f]{2}))"  # a raw entry is a bare object file
-_CLEAR_TIMEOUT = 600.0
+SCCACHE = Cache(
+    tool="sccache",
+    summary="The compiler cache of sccache",
+    roots=every(
+        xdg("cache", "sccache"),
+        env("SCCACHE_DIR"),
+        setting(every(env("SCCACHE_CONF"), xdg("config", "sccache/config")), "toml", "cache", "disk", "dir"),
+    ),
+    stores=(
+        Store(
+            "",
+            "sccache's store",
+            (
+                Files(r"([0-9a-f])/([0-9a-f])/\1\2[0-9a-f]{62}", starts=b"PK\3\4"),
+                Files(r"preprocessor/([0-9a-f])/([0-9a-f])/([0-9a-f])/\1\2\3[0-9a-f]{61}", starts=b"\0"),
+            ),
+            restore="compile again",
+            recovery=Recovery.REBUILD,
+        ),
+    ),
+    sample={f".cache/sccache/a/b/ab{'0' * 62}": b"PK\3\4"},
+)
 
-
-def cleanfw_adapter() -> Adapter:
-    return Adapter(
-        api_version=1,
-        summary="The compiler cache of ccache",
-        proofs=(Proof.CACHE_FORMAT,),
-        commands={"ccache --get-config cache_dir": (), "ccache --clear": (Hazard.DESTRUCTIVE,)},
-    )
-
-
-def cleanfw_roots(host: Host) -> Iterator[Path]:
-    yield from (host.home / ".ccache", host.xdg("cache") / "ccache")
-    if named := host.path_variable("CCACHE_DIR"):
-        yield named
-    elif host.which("ccache"):
-        config = host.path_variable("CCACHE_CONFIGPATH")
-        env = {"CCACHE_CONFIGPATH": str(config)} if config else {}
-        try:
-            output = host.run(Command(("ccache", "--get-config", "cache_dir"), env=env))
-        except IncompleteError:
-            return
-        if not output.status and output.stdout.startswith(b"/"):
-            yield Path(os.fsdecode(output.stdout.rstrip(b"\n")))
-
-
-def cleanfw_inspect(root: Path, host: Host) -> Iterator[Fact]:
-    try:
-        children = host.entries(root)
-        buckets = [one.path for one in children if one.name in _BUCKETS and one.is_dir(follow_symlinks=False)]
-        if not any(_is_tagged(bucket, host) for bucket in buckets):
-            return  # a variable can point anywhere
-        entries, foreign, locked = _sort_out(buckets, host, host.removing(root))
-    except IncompleteError as error:
-        yield Gap(root, str(error))
-        return
-    yield Namespace(root, "ccache's store")
-    if not entries:
-        return
-    yield Claim(root, "ccache's store", category=Category.CACHE, identity="ccache", restore="compile again")
-    if locked:
-        yield Unproven(root, f"ccache holds the lock {locked[0]}")
-        return
-    beside = [one for one in children if one.path not in buckets]
-    detail = "compiler results in ccache's format"
-    # ccache --clear takes whatever lies in its buckets, and follows links to them.
-    if not foreign and all(one.name in _FURNITURE for one in beside) and host.which("ccache"):
-        clear = Command(
-            ("ccache", "--clear"),
-            hazards=[Hazard.DESTRUCTIVE],
-            env={"CCACHE_DIR": str(root)},
-            timeout=_CLEAR_TIMEOUT,
-        )
-        yield Disposable(root, detail, proof=Proof.CACHE_FORMAT, command=clear)
-    else:
-        tags = [tag for bucket in buckets if host.stat(tag := f"{bucket}/{_TAG}")]
-        spare = sorted({*foreign, *tags, *(one.path for one in beside)})
-        yield Disposable(root, detail, proof=Proof.CACHE_FORMAT, spare=spare)
-
-
-def _is_tagged(bucket: str, host: Host) -> bool:
-    text = host.head(f"{bucket}/{_TAG}", 256)
-    return text.startswith(_SIGNATURE) and b"ccache" in text
-
-
-def _sort_out(buckets: list[str], host: Host, thorough: bool) -> tuple[int, list[str], list[str]]:
-    """How many entries there are, what is not ccache's, and the locks that are held."""
-    entries, foreign, locked = 0, [], []
-    match = re.compile(_ENTRY).fullmatch
-    for bucket in buckets:
-        for found in host.walk(bucket, enter=lambda folder: folder.name in _BUCKETS):
-            if found.name == "stats.lock" and found.is_symlink():
-                locked.append(found.path)
-            elif not found.is_file(follow_symlinks=False):
-                if not (found.name in _BUCKETS and found.is_dir(follow_symlinks=False)):
-                    foreign.append(found.path)
-            elif (name := match(found.name)) and (
-                not thorough or name["raw"] or host.head(found.path, len(_MAGIC)) == _MAGIC
-            ):
-                entries += 1
-            elif found.name not in ("stats", "stats.alive", _TAG):
-                foreign.append(found.path)
-    return entries, foreign, locked
-
-
-def cleanfw_sample(home: "Home") -> None:
-    home.write(f".cache/ccache/a/{_TAG}", _SIGNATURE + b"\n# made by ccache\n")
-    home.write(f".cache/ccache/a/b/{'0' * 31}R", _MAGIC + bytes(30))
+# The module itself is the ccache adapter too.
+cleanfw_adapter, cleanfw_roots = CCACHE.cleanfw_adapter, CCACHE.cleanfw_roots
+cleanfw_inspect, cleanfw_sample = CCACHE.cleanfw_inspect, CCACHE.cleanfw_sample

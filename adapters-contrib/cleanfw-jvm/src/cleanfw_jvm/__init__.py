@@ -1,1 +1,1 @@
-"""cleanfw adapters for the build tools of the JVM: `gradle` and `maven`."""
+"""cleanfw adapters for the build tools of the JVM: `gradle`, `maven` and `maven-classes`."""

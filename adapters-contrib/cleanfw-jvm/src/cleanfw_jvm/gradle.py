@@ -23,10 +23,12 @@ from cleanfw import (
     Recovery,
     Unproven,
 )
+from cleanfw.kit import TAG, digest_of, env, every, home
 
 if TYPE_CHECKING:
     from cleanfw.testing import Home
 
+_USER_HOMES = every(env("GRADLE_USER_HOME"), home(".gradle"))
 _SHARED = r"(modules|jars|transforms|build-cache|journal)-\d+"
 _VERSION = r"\d+\.\d+(\.\d+)?(-(rc|milestone)-\d+|-\d{14}\+\d{4})?"
 _BOOKKEEPING = r"[\w.-]+\.(lock|bin)|(gc|cache|file-access)\.properties"
@@ -37,16 +39,15 @@ _ARTIFACT_DEPTH = 5  # group/name/version/SHA-1/file
 
 def cleanfw_adapter() -> Adapter:
     return Adapter(
-        api_version=1, summary="Gradle's caches, while no daemon runs", proofs=(Proof.CACHE_FORMAT,)
+        api_version=1,
+        summary="Gradle's caches, while no daemon runs",
+        proofs=(Proof.CACHE_FORMAT,),
+        variables=_USER_HOMES.variables,
     )
 
 
 def cleanfw_roots(host: Host) -> list[Path]:
-    return [user_home / "caches" for user_home in _user_homes(host)]
-
-
-def _user_homes(host: Host) -> list[Path]:
-    return list(filter(None, (host.path_variable("GRADLE_USER_HOME"), host.home / ".gradle")))
+    return (_USER_HOMES / "caches")(host)
 
 
 def cleanfw_inspect(root: Path, host: Host) -> Iterator[Fact]:
@@ -81,10 +82,16 @@ def _inspect(root: Path, host: Host) -> Iterator[Fact]:
         detail = f"a Gradle daemon is running (pid {daemon}); end it with: gradle --stop"
         yield Unproven(root, detail, provenance=Provenance.PROCESS_OBSERVATION)
         return
-    spare = [one.path for one in children if one not in caches]
+    spare = [one.path for one in children if one not in caches and one.name != TAG]
     for cache in caches:
         spare += _foreign(cache, host, thorough=host.removing(root))
-    yield Disposable(root, "caches in Gradle's documented layout", proof=Proof.CACHE_FORMAT, spare=spare)
+    yield Disposable(
+        root,
+        "caches in Gradle's documented layout",
+        proof=Proof.CACHE_FORMAT,
+        spare=spare,
+        leave=filter(host.is_file, [root / TAG]),
+    )
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:
@@ -98,7 +105,7 @@ def _holds_a_lock(folder: os.DirEntry[str], root: Path) -> bool:
 
 def _live_daemon(root: Path, host: Host) -> str:
     """An idle daemon may have nothing open, but it remembers the caches and fails once they are gone."""
-    user_homes = (folder for folder in _user_homes(host) if (folder / "caches").resolve() == root)
+    user_homes = (folder for folder in _USER_HOMES(host) if (folder / "caches").resolve() == root)
     for version in (one for folder in user_homes for one in host.entries(folder / "daemon")):
         for log in host.entries(version.path):
             named = re.fullmatch(r"daemon-(\d+)\.out\.log", log.name)
@@ -137,12 +144,8 @@ def _foreign_downloads(top: str, host: Host, *, thorough: bool) -> Iterator[str]
 
 
 def _is_as_downloaded(path: str, host: Host) -> bool:
-    with host.open(path) as file:
-        digest = hashlib.sha1(usedforsecurity=False)
-        while block := file.read(1 << 20):
-            digest.update(block)
     named = os.path.basename(os.path.dirname(path))
-    return digest.hexdigest().lstrip("0") == named.lstrip("0")  # Gradle drops leading zeros
+    return digest_of(path, host, "sha1").lstrip("0") == named.lstrip("0")  # Gradle drops leading zeros
 
 
 def cleanfw_sample(home: "Home") -> None:

@@ -28,6 +28,7 @@ from cleanfw import (
 if TYPE_CHECKING:
     from cleanfw.testing import Home
 
+_OPTIONS = ("MAVEN_OPTS", "MAVEN_ARGS")
 _RECORD = "_remote.repositories"
 _MAX_FILE = 1 << 20
 _CHECKSUM = r"\.(sha1|md5|sha256|sha512)$"
@@ -39,12 +40,16 @@ _TIMESTAMP = r"\d{8}\.\d{6}-\d+"
 
 
 def cleanfw_adapter() -> Adapter:
-    return Adapter(api_version=1, summary="Maven's downloads for review; protects what mvn install put there")
+    return Adapter(
+        api_version=1,
+        summary="Maven's downloads for review; protects what mvn install put there",
+        variables=_OPTIONS,
+    )
 
 
 def cleanfw_roots(host: Host) -> Iterator[Path]:
     yield host.home / ".m2/repository"
-    options = " ".join(host.environ.get(name, "") for name in ("MAVEN_OPTS", "MAVEN_ARGS"))
+    options = " ".join(host.environ.get(name, "") for name in _OPTIONS)
     flags = re.findall(r"""-Dmaven\.repo\.local=("[^"]*"|'[^']*'|\S*)""", options)
     for named in (*(flag.strip("\"'") for flag in flags), _from_settings(host)):
         if named.startswith("/") and "${" not in named:

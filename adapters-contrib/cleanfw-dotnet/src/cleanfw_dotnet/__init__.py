@@ -1,0 +1,1 @@
+"""cleanfw adapters for .NET: `dotnet` for build output, and `nuget` for downloaded packages."""

@@ -94,6 +94,5 @@ class Launchers:
     def of(self, parts: Sequence[str], projects: Sequence[str]) -> Iterator[Need]:
         launches = [found for part in parts for found in self._launches.inside(part)]
         for target, launch in (*launches, *self._launches.files_of(projects)):
-            is_exempt = launch.exempts is not None and within(parts[0], launch.exempts)
-            if not is_exempt:
+            if not (launch.exempts and any(within(own, launch.exempts) for own in (parts[0], *projects))):
                 yield Need(launch.by, target, launch.detail)

@@ -54,19 +54,12 @@ def wheel_changes(top: str, record: str, host: Host) -> Differences:
     return evolve(found, added=later(top, found.added, end, host) | older, edited=frozenset(touched))
 
 
-def environment_changes(top: str, host: Host) -> Differences:
-    """How an environment differs from its packages' records. All else in it precedes the first."""
-    infos = (path for path in host.folders(top) if re.search(r"/site-packages/[^/]+\.dist-info$", path))
-    times = {f"{info}/RECORD": modified(f"{info}/RECORD", host) for info in infos}
-    manifest = {
-        os.path.relpath(f"{record}/../../{name}", top): original
-        for record, time in times.items()
-        for name, original in read_record(record, host, installed=time).items()
-        if not _COMPILED.fullmatch(name)
-    }
-    made = min(times.values(), default=modified(f"{top}/pyvenv.cfg", host) + _SECOND)
-    found = compare(top, manifest, host, installed=made, share=SHARE)
-    return evolve(found, added=later(top, found.added - {".lock"}, made, host))
+def environment_changes(top: str, host: Host, *, own: tuple[str, ...]) -> Differences:
+    """How a Python environment differs from its records. Its manager adds files whose names end in `own`."""
+    from cleanfw_adapters.python.venv.contents import differences
+
+    found = differences(top, host)
+    return evolve(found, added=frozenset(name for name in found.added if not name.endswith(own)))
 
 
 def checkout_changes(top: str, built: int, host: Host) -> Differences:

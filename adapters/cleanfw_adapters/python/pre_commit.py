@@ -94,14 +94,15 @@ def _obstacle(clone: str, origin: str | None, host: Host) -> Unproven | None:
     children = [entry.path for entry in host.entries(clone)]
     times = {path: max(_unpacked.modified(f"{path}/{name}", host) for name in _STATES) for path in children}
     built = max(times.values(), default=0)
-    found = Differences()
-    for path, time in times.items():
-        if time:  # the environments of one clone are installed at different times
-            edits = _unpacked.written_after(path, time, host)
-            found |= edits.renamed(f"{os.path.basename(path)}/".__add__)
-    if origin.partition(":")[0] == "local":
-        return (found | _unpacked.written_after(clone, built, host)).obstacle(clone)
-    found |= _unpacked.checkout_changes(clone, built, host)
+    environments = {f"{os.path.basename(path)}/": time for path, time in times.items() if time}
+    is_local = origin.partition(":")[0] == "local"
+    found = (_unpacked.written_after if is_local else _unpacked.checkout_changes)(clone, built, host)
+    inside = {name for name in found.added | found.edited if name.startswith(tuple(environments))}
+    found = evolve(found, added=found.added - inside, edited=found.edited - inside)
+    for name, time in environments.items():
+        found |= _environment_changes(f"{clone}/{name[:-1]}", time, host).renamed(name.__add__)
+    if is_local:
+        return found.obstacle(clone)
     # Added dependencies follow the address after a colon.
     address = re.sub(r"^((file:)?[/.][^:]*):.*", r"\1", origin)
     return (
@@ -109,6 +110,12 @@ def _obstacle(clone: str, origin: str | None, host: Host) -> Unproven | None:
         or found.obstacle(clone)
         or _unpacked.lost_repository(clone, address)
     )
+
+
+def _environment_changes(environment: str, installed: int, host: Host) -> Differences:
+    if host.is_file(f"{environment}/pyvenv.cfg"):
+        return _unpacked.environment_changes(environment, host, own=_STATES)
+    return _unpacked.written_after(environment, installed, host)
 
 
 def cleanfw_sample(home: Any) -> None:

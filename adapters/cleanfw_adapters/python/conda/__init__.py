@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cleanfw import Adapter, Category, Claim, Fact, Host, Lock, Namespace, Proof, Recovery, Unproven
-from cleanfw.kit import Files, Folders, Store, installation
+from cleanfw.kit import Files, Folders, Store, every, installation
 from cleanfw_adapters.python.conda import packages
 from cleanfw_adapters.python.conda.places import CACHES, PIXI_CACHES, installed_packages
 
@@ -25,7 +25,7 @@ def cleanfw_adapter() -> Adapter:
         markers=(_ENVIRONMENT, _CACHE, _PACKAGE),
         searches_home=True,
         proofs=(Proof.CACHE_FORMAT,),
-        variables=CACHES.variables,
+        variables=every(CACHES, PIXI_CACHES).variables,
     )
 
 

@@ -47,9 +47,7 @@ def _archive(folder: str, host: Host) -> Unproven | None:
 def _environment(folder: str, host: Host) -> Unproven | None:
     if _PROJECT_ENVIRONMENT.fullmatch(os.path.basename(folder)):
         return Unproven(folder, "a project's environment lives in it")
-    found = _unpacked.environment_changes(folder, host)
-    added = frozenset(name for name in found.added if not name.endswith(_OVERLAY))
-    return evolve(found, added=added).obstacle(folder)
+    return _unpacked.environment_changes(folder, host, own=(_OVERLAY,)).obstacle(folder)
 
 
 def _builds(top: str, host: Host) -> Unproven | None:

@@ -7,9 +7,9 @@ from datetime import timedelta
 
 import pytest
 
-from cleanfw import Adapter, Category, Claim, Disposable, Launch, Proof, Status
+from cleanfw import Adapter, Category, Claim, Disposable, Keep, Launch, Proof, Status
 from cleanfw.testing import Home
-from support.plugins import adapter
+from support.plugins import adapter, proven
 from support.projects import age, bytecode
 
 
@@ -205,3 +205,17 @@ def test_an_environment_that_is_kept_outside_its_project_rests_on_that_projects_
     home.assert_verdict(environment, "manual-only", because="Git does not track lock")
     home.commit("p")
     assert [one.status for one in home.clean(".manager").outcomes] == [Status.DELETED]
+
+
+def test_the_home_is_walked_for_a_store_only_where_one_is_found(home):
+    def inspect(root, host):
+        if host.is_dir(entry := root.with_name("entry")):
+            return [Keep(entry, f"{link} needs it") for link, _ in host.links_into(entry)] or proven(entry)
+
+    home.adapters["store"] = adapter(inspect, description={"markers": ("info",), "searches_home": True})
+    home.write("plain/info"), home.write("cache/info"), home.write("cache/entry/file")
+    link(home, "environment/file", "cache/entry/file")
+    assert home.scan("plain").entries == 1
+    assert home.scan("cache").select() == []
+    (home / "environment/file").unlink()
+    assert [finding.path for finding in home.scan("cache").select()] == [home / "cache/entry"]

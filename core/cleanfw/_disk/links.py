@@ -24,11 +24,18 @@ class Links:
         remote: Container[str],
         search_path: Iterable[str],
     ) -> None:
-        self._walked, self._remote = walked, remote
+        self._met, self._walked, self._remote = met, walked, remote
         self.search_path = frozenset(map(os.path.realpath, search_path))
         self._real: dict[str, str] = {}
+        self._prefixes: list[str] = []
+        self._sources: list[str] | None = None
+
+    def index(self) -> list[str]:
+        """Resolve the links, if that has not been done yet. Returns them in the order of their targets."""
+        if self._sources is not None:
+            return self._sources
         pairs = set(self._on_path())
-        for link, text in met:
+        for link, text in self._met:
             if remnants.PREFIX not in link:
                 for target in self._targets(link, text):
                     pairs.add((as_prefix(target), link))
@@ -37,14 +44,14 @@ class Links:
         ordered = sorted(pairs)
         self._prefixes = [target for target, _ in ordered]
         self._sources = [source for _, source in ordered]
+        return self._sources
 
     def into(self, path: str, *, outside: Iterable[str]) -> list[tuple[str, str]]:
         """(link, target) for each link to something at or below `path` that lies in none of `outside`."""
-        own, found = tuple(map(as_prefix, outside)), span(self._prefixes, as_prefix(path))
+        own, sources = tuple(map(as_prefix, outside)), self.index()
+        found = span(self._prefixes, as_prefix(path))
         return [
-            (self._sources[at], self._prefixes[at][:-1])
-            for at in found
-            if not (self._sources[at] + "/").startswith(own)
+            (sources[at], self._prefixes[at][:-1]) for at in found if not (sources[at] + "/").startswith(own)
         ]
 
     def _is_walked(self, path: str) -> bool:

@@ -33,7 +33,7 @@ class Adapter:
     finds: tuple[str, ...] = ()
     """File or directory names whose paths it wants from `host.found`, with no inspection of each."""
     searches_home: bool = False
-    """Its roots are inspected only once the whole home is walked, for `host.found` and `host.links_into`."""
+    """Where it finds anything, the whole home is walked for its `host.found` and `host.links_into`."""
     name_rules: tuple[NameRule, ...] = ()
     proofs: tuple[Proof, ...] = ()
     """The kinds of disposal evidence that it gives."""

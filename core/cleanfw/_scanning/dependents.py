@@ -58,9 +58,7 @@ class Dependents:
         ]
         vetoes = (*facts.stated(Keep), *facts.stated(Contradiction), *facts.stated(Launch))
         return cls(
-            Links(
-                snapshot.walked.links, snapshot.tree.rows, context.mounts.remote, context.programs.search_path
-            ),
+            snapshot.links,
             {claim.path: claim.category for _, claim, trusted in facts.stated(Claim) if trusted},
             needs,
             snapshot.found,

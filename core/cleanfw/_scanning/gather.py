@@ -17,15 +17,14 @@ from cleanfw._scanning.snapshot import Snapshot
 
 def gather(request: Request, context: Context, registry: Registry) -> Snapshot:
     home = context.user.home
-    may_search = request.dependents is None and request.purpose is not Purpose.PROVE
     with Gatherer(request, context, registry) as gatherer:
 
         def cover(paths: list[str]) -> None:
             gatherer.walk(paths)
-            adapters = {hit.adapter for hit in gatherer.hits(paths)}
-            if may_search and any(registry.loaded[name].adapter.searches_home for name in adapters):
-                gatherer.walk([home])
             gatherer.inspect(paths)
+            if gatherer.hits(paths):  # what is left waits for the home
+                gatherer.walk([home])
+                gatherer.inspect(paths)
 
         scope = [home] if request.paths is None else list(request.paths)
         if request.paths is None:
@@ -33,7 +32,7 @@ def gather(request: Request, context: Context, registry: Registry) -> Snapshot:
             scope = outermost([home, *(root for roots in gatherer.roots.values() for root in roots)])
         cover(scope)
 
-        # An item may be wider than the path that was named, and its companions and lockfile may lie elsewhere.
+        # An item may be wider than the path that was named, or have companions or a lockfile elsewhere.
         selection, tops = Selection(gatherer.snapshot(scope)), set(scope)
         if wider := [
             part for part in (*selection.parts(), *selection.lockfiles()) if not nearest(part, tops)
@@ -41,7 +40,7 @@ def gather(request: Request, context: Context, registry: Registry) -> Snapshot:
             cover(wider)
             selection = Selection(gatherer.snapshot(scope))
 
-        if may_search and not nearest(home, tops) and (asked := _search_of_home(selection)):
+        if request.may_search and not nearest(home, tops) and (asked := _search_of_home(selection)):
             gatherer.walk([home])
             gatherer.inspect([home], only=asked)
 

@@ -50,12 +50,19 @@ class Gatherer:
         """By the marker that gave rise to them, or under "" if none did."""
         self._warnings: set[str] = set()
         self._hung: dict[str, str] = {}
+        self._shared: set[str] | None = None
+        self._screens = {
+            name: one.hooks["cleanfw_screen"]
+            for name, one in registry.loaded.items()
+            if "cleanfw_screen" in one.hooks
+        }
 
         removing = frozenset(request.paths or () if request.purpose is Purpose.PROVE else ())
         self._timeout = context.config.adapter_timeout.total_seconds() * (
             _COMPARING_FACTOR if removing or context.network else 1
         )
-        self._performer = Performer(context, registry.loaded, self._markers.table, removing, Seen())
+        no_links = Links((), (), (), ())
+        self._performer = Performer(context, registry.loaded, self._markers.table, removing, Seen(), no_links)
         self._pool = open_pool(context.workers, self._performer, context.programs)
         self._pool.submit(Job(PROCESSES, CORE, (os.getpid(), processes.list_processes())))
         self._ask(ROOTS, "cleanfw_roots", None)
@@ -90,22 +97,25 @@ class Gatherer:
     def inspect(self, paths: Collection[str], only: Callable[[Hit], bool] = lambda _: True) -> None:
         if hits := set(filter(only, self.hits(paths))):
             self._uninspected = [hit for hit in self._uninspected if hit not in hits]
-            self._share(
-                with_links=any(self._registry.loaded[hit.adapter].adapter.searches_home for hit in hits)
-            )
+            self._share()
+            if any(self._registry.loaded[hit.adapter].adapter.searches_home for hit in hits):
+                self._performer.links.index()  # once here, and not in each worker
+            if self._request.dependents or self.covers(self._context.user.home):
+                self._screen(None)  # there is no more to be found, so these can run meanwhile
             self._queue.add(sorted(hits))
             self._finish()
 
     def screen(self, paths: Sequence[str], managed_scope: Sequence[str]) -> None:
         """Show the adapters what is about to be judged, and ask for their items that have no file."""
-        self._share(with_links=False)
+        self._share()
         if paths:
-            self._ask(SCREEN, "cleanfw_screen", tuple(paths))
+            self._screen(tuple(paths))
         if managed_scope:
             self._ask(MANAGED, "cleanfw_managed", tuple(managed_scope))
         self._finish()
 
     def snapshot(self, scope: Iterable[str]) -> Snapshot:
+        self._share()
         statements = self._markers.standing(self._stated)
         statements += self._markers.guesses(self._queue.claimed)
         statements += gaps.of_walk(self._walker.seen, self._walker.lost)
@@ -124,6 +134,7 @@ class Gatherer:
             tree=self._tree,
             walked=self._walker.seen,
             found=self._markers.found,
+            links=self._performer.links,
             facts=FactIndex(statements),
             processes=self._processes,
             warnings=frozenset(self._warnings),
@@ -131,9 +142,19 @@ class Gatherer:
             sampled_at=self._sampled_at,
         )
 
-    def _share(self, *, with_links: bool) -> None:
+    def _screen(self, paths: tuple[str, ...] | None) -> None:
+        """Call each screen once. Without `paths`, call only those that do not take them."""
+        for name, hook in list(self._screens.items()):
+            if paths or "paths" not in hook.argnames:
+                del self._screens[name]
+                self._submit(Job(SCREEN, name, paths, self._timeout))
+
+    def _share(self) -> None:
         """Let adapters read what the walk has seen so far. Workers get it by being forked anew."""
         context, walker, earlier = self._context, self._walker, self._request.dependents
+        if self._shared == walker.covered:
+            return
+        self._shared = set(walker.covered)
         seen = Seen(tree=self._tree, places=self._markers.places())
         if earlier:
             seen = seen._replace(
@@ -143,10 +164,9 @@ class Gatherer:
         else:
             unsearched = gaps.unsearched(context, self._tree, walker.covered, walker.lost)
             seen = seen._replace(found=self._markers.found, unsearched=unsearched)
-            if with_links:
-                self._performer.links = Links(
-                    walker.seen.links, self._tree.rows, context.mounts.remote, context.programs.search_path
-                )
+            self._performer.links = Links(
+                walker.seen.links, self._tree.rows, context.mounts.remote, context.programs.search_path
+            )
         self._performer.seen = seen
         self._tree.sort()  # once here, and not in each worker
         self._pool.close()
@@ -190,13 +210,21 @@ class Gatherer:
             self._take_roots(job.adapter, result)
         elif job.kind == INSPECT:
             for hit, facts in zip(job.argument, result, strict=False):
-                self._state(job.adapter, facts, hit.target.path if hit.target.is_marker else "")
+                if facts and self._waits_for_home(hit):
+                    self._uninspected.append(hit)
+                else:
+                    self._state(job.adapter, facts, hit.target.path if hit.target.is_marker else "")
                 self._queue.finish(hit)
             rest = job.argument[len(result) :]
             for half in filter(None, (rest[::2], rest[1::2])):
                 self._submit(job._replace(argument=half))
         else:
             self._state(job.adapter, result)
+
+    def _waits_for_home(self, hit: Hit) -> bool:
+        """Most markers turn out to mean nothing, so the home is walked only for one that gave facts."""
+        wants_it = self._request.may_search and self._registry.loaded[hit.adapter].adapter.searches_home
+        return wants_it and not self.covers(self._context.user.home)
 
     def _lose(self, job: Job, lost: Lost) -> None:
         if job.kind == PROCESSES:

@@ -38,7 +38,7 @@ class Performer:
     table: NameTable
     removing: frozenset[str]
     seen: Seen
-    links: Links | None = None
+    links: Links
 
     def __call__(self, job: Job) -> Any:
         if job.kind == WALK:
@@ -61,7 +61,7 @@ class Performer:
         stop = time.monotonic() + _SLICE
         answers = []
         for hit in hits:
-            if loaded.adapter.searches_home and self.links:
+            if loaded.adapter.searches_home:
                 inbound = self.links.into(hit.target.reach, outside=[hit.target.reach])
                 links = [
                     (link, target) for link, target in inbound if link == SEARCH_PATH or os.path.lexists(link)

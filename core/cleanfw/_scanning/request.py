@@ -31,3 +31,8 @@ class Request:
     """The outcome of such a search that was made moments ago."""
     progress: OnProgress | None = None
     cancel: Cancel | None = None
+
+    @property
+    def may_search(self) -> bool:
+        """The second proof makes no search of its own."""
+        return self.purpose is not Purpose.PROVE

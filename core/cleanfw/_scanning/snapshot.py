@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from attrs import frozen
 
+from cleanfw._disk.links import Links
 from cleanfw._disk.tree import Tree
 from cleanfw._disk.walked import Walked
 from cleanfw._model.limits import Places
@@ -34,6 +35,7 @@ class Snapshot:
     """What the walk met, apart from the rows of `tree`."""
     found: Mapping[str, Sequence[str]]
     """The paths that the walk met with each name that an adapter looks for."""
+    links: Links
     facts: FactIndex
     processes: Processes
     warnings: frozenset[str]

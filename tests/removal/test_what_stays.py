@@ -9,7 +9,7 @@ from itertools import count
 import pytest
 from attrs import evolve
 
-from cleanfw import Category, IndexRows, Plan, RefusedError
+from cleanfw import Category, Claim, Content, IndexRows, Plan, RefusedError, Unproven
 from cleanfw._removal import proving
 from support.cli import cleanfw
 from support.faults import Workshop, in_child, killed_at, names_in, once_before, other_process, statuses
@@ -162,3 +162,17 @@ def test_the_trash_is_read_as_often_for_many_items_as_for_few(shop, monkeypatch)
     stages = []
     assert len(shop.apply(shop.plan(), progress=lambda step: stages.append(step.stage)).outcomes) == 10
     assert stages.count("proving") == 1
+
+
+def test_a_pick_in_which_the_full_comparison_finds_an_edit_stays_once(shop):
+    model = shop.write("store/model/weights").parent
+
+    def inspect(host):
+        yield Claim(model, "a model", category=Category.CACHE, identity="model")
+        if host.removing(model):
+            yield Unproven(model, "weights was edited", content=Content.CHANGED)
+
+    shop.adapters["models"] = adapter(inspect)
+    [outcome] = shop.remove(model, permanent=True).outcomes
+    assert outcome.status == "skipped" and "weights was edited" in outcome.reason and model.exists()
+    assert shop.remove(model, permanent=True).ok and not model.exists()

@@ -20,7 +20,7 @@ from cleanfw._removal.history import Recorder
 from cleanfw._removal.managers import Permissions
 from cleanfw._removal.outcomes import Outcome, Run, Status
 from cleanfw._removal.plan import Plan, PlanItem
-from cleanfw._removal.proving import in_order, next_batch, prove, remember_edits
+from cleanfw._removal.proving import in_order, life_of, next_batch, prove, remember_edits
 from cleanfw._removal.refusals import NoRoom, Skip
 from cleanfw._removal.watch import Watch
 from cleanfw._scanning.dependents import Dependents
@@ -30,8 +30,6 @@ from cleanfw._scanning.pipeline import examine, search
 from cleanfw._scanning.request import Purpose, Request
 from cleanfw._system.mounts import Mounts
 
-PROOF_LIFE = 20.0
-"""Seconds after which the rest of a batch is proven anew."""
 MAX_WAITS = 10
 
 
@@ -64,6 +62,7 @@ class Applier:
         self._progress, self._cancel = progress, cancel
         self._dependents: Dependents | None = None
         self._waited: Counter[str] = Counter()
+        self._surprises: set[str] = set()
         self._postponed: set[Path] = set()
         self._total, self._halted = 0, ""
         self._recorder = Recorder(context.user, context.clock.now())
@@ -106,7 +105,7 @@ class Applier:
         self._halted = self._halted or proofs.halted
         watch = Watch(context, proofs.users, began)
         disposal = Disposal(context, self._permissions, self._recorder, watch, self._dependents, self._cancel)
-        expires = time.monotonic() + PROOF_LIFE
+        expires = time.monotonic() + life_of(batch)
         for done, planned in enumerate(batch):
             self._report("removing", pending)
             if wanted is None or wanted(planned):
@@ -140,7 +139,7 @@ class Applier:
         paths = tuple(str(planned.path) for planned in batch)
         request = Request(Purpose.PROVE, paths, dependents=self._dependents, cancel=self._cancel)
         proofs = examine(request, self._context, self._registry)
-        remember_edits(batch, proofs)
+        self._surprises |= remember_edits(batch, proofs)
         return proofs
 
     def _waits(self, item: Item, planned: PlanItem, pending: Sequence[PlanItem]) -> bool:
@@ -159,7 +158,7 @@ class Applier:
 
     def _attempt(self, planned: PlanItem, proofs: Examination, disposal: Disposal) -> Outcome | None:
         """None if it is to be tried once more, after all the others."""
-        proven = prove(planned, proofs)
+        proven = prove(planned, proofs, self._surprises)
         if isinstance(proven, str):
             return _skipped(planned, proven)
         item, fingerprint = proven

@@ -84,7 +84,8 @@ class Disposal:
             self._permissions.check(item.managed.command)
             if problem := run_command(item.managed.command, self._context):
                 return evolve(outcome, status=Status.FAILED, reason=problem)
-            return evolve(outcome, status=Status.DELETED, freed_bytes=item.managed.bytes)
+            # It may have grown by what it shared with an item that has gone, and that was counted there.
+            return evolve(outcome, status=Status.DELETED, freed_bytes=min(item.managed.bytes, planned.bytes))
         _check_settings_stay(item, self._context)
         command = item.disposable.command if item.disposable else None
         if command:

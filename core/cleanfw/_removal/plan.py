@@ -13,7 +13,7 @@ from cleanfw._model.facts import StrPath
 from cleanfw._model.findings import path_json
 from cleanfw._model.paths import nearest, parent
 from cleanfw._model.text import replaced
-from cleanfw._model.vocabulary import Category, Ownership, Verdict
+from cleanfw._model.vocabulary import Category, Content, Ownership, Verdict
 from cleanfw._removal.outcomes import SCHEMA
 from cleanfw._removal.refusals import INSTEAD
 from cleanfw._scanning.examination import Examination
@@ -36,6 +36,12 @@ class PlanItem:
     restore: str = ""
     verdict: Verdict = Verdict.RECOMMENDED
     action: Action = "delete"
+    _shown_changed: bool = False
+
+
+def was_shown_changed(item: PlanItem) -> bool:
+    """Whether whoever picked it was told that it holds an edit."""
+    return item._shown_changed
 
 
 @frozen(kw_only=True)
@@ -138,6 +144,7 @@ def _planned(item: Item, tree: Tree) -> PlanItem:
         reason=finding.reason,
         restore=finding.restore,
         verdict=finding.verdict,
+        shown_changed=finding.content is Content.CHANGED,
     )
 
 

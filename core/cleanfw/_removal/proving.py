@@ -1,13 +1,13 @@
 """Proving a plan's items again. The plan only says where to look and what to expect."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 from cleanfw._disk.tree import unchanged
 from cleanfw._model.limits import CAUTION
 from cleanfw._model.paths import as_prefix, nearest
 from cleanfw._model.text import replaced
 from cleanfw._model.vocabulary import Category, Content, Verdict
-from cleanfw._removal.plan import PlanItem, refusal
+from cleanfw._removal.plan import PlanItem, refusal, was_shown_changed
 from cleanfw._scanning import turned_down
 from cleanfw._scanning.examination import Examination
 from cleanfw._scanning.items import Item
@@ -15,7 +15,10 @@ from cleanfw._scanning.items import Item
 _BATCH = 1000
 # Trees are compared by content, so few share a batch. Each proof reads all of a trash, so one serves for all.
 _WEIGHTS = {Category.DEPENDENCIES: 125, Category.ENVIRONMENT: 125, Category.TRASH: 0}
-_STAGES = {Category.DEPENDENCIES: -1, Category.ENVIRONMENT: -1, Category.CACHE: 1}
+_STAGES = {Category.DEPENDENCIES: -1, Category.ENVIRONMENT: -1, Category.TRASH: 1, Category.CACHE: 2}
+PROOF_LIFE = 20.0
+"""Seconds after which the rest of a batch is proven anew."""
+_TRASH_ALLOWANCE = 0.01
 
 
 def _stage(item: PlanItem) -> int:
@@ -33,6 +36,11 @@ def in_order(items: Sequence[PlanItem]) -> list[PlanItem]:
     return sorted(by_path, key=lambda item: stages[str(item.path)])
 
 
+def life_of(batch: Sequence[PlanItem]) -> float:
+    """Proving the rest of a trash every few seconds would take time in the square of its size."""
+    return PROOF_LIFE + _TRASH_ALLOWANCE * len(batch) * (batch[0].category is Category.TRASH)
+
+
 def next_batch(items: Sequence[PlanItem]) -> Iterator[PlanItem]:
     weight = 0
     for item in items:
@@ -42,7 +50,7 @@ def next_batch(items: Sequence[PlanItem]) -> Iterator[PlanItem]:
         yield item
 
 
-def prove(planned: PlanItem, proofs: Examination) -> tuple[Item, str] | str:
+def prove(planned: PlanItem, proofs: Examination, surprises: Container[str]) -> tuple[Item, str] | str:
     """The item as it is now and its fingerprint, or why it must be skipped."""
     path = str(planned.path)
     item = proofs.items[path]
@@ -54,6 +62,10 @@ def prove(planned: PlanItem, proofs: Examination) -> tuple[Item, str] | str:
     fingerprint = proofs.tree.fingerprint(item.parts)
     if CAUTION[finding.verdict] > CAUTION[planned.verdict] or finding.verdict is Verdict.BLOCKED:
         return f"now {finding.verdict}: {finding.reason}"
+    if path in surprises and planned.action == "delete":
+        return (
+            f"it holds a change that was not shown ({item.finding.reason}); pick it again to delete it anyway"
+        )
     if not unchanged(planned.fingerprint, fingerprint):
         return "it changed after the plan was made"
     if replaced(finding.identity) != replaced(planned.identity) or (
@@ -66,13 +78,21 @@ def prove(planned: PlanItem, proofs: Examination) -> tuple[Item, str] | str:
     return item, fingerprint
 
 
-def remember_edits(batch: Sequence[PlanItem], proofs: Examination) -> None:
-    """So that the next scan does not recommend again what only the full comparison can turn down."""
-    items = (proofs.items[str(planned.path)] for planned in batch if planned.verdict is Verdict.RECOMMENDED)
+def remember_edits(batch: Sequence[PlanItem], proofs: Examination) -> set[str]:
+    """Note the edits that only the full comparison finds, for later scans. Returns those that are news."""
+    items = (proofs.items[str(planned.path)] for planned in batch if not was_shown_changed(planned))
     edited = {
         item.path: turned_down.TurnedDown(proofs.tree.fingerprint(item.parts), item.finding.reason)
         for item in items
         if item.finding.content is Content.CHANGED and not item.is_recommended
     }
-    if edited:
-        turned_down.remember(proofs.snapshot.context.user, edited)
+    if not edited:
+        return set()
+    user = proofs.snapshot.context.user
+    known = turned_down.recall(user)
+    turned_down.remember(user, edited)
+    return {
+        path
+        for path, now in edited.items()
+        if path not in known or not unchanged(known[path].fingerprint, now.fingerprint)
+    }

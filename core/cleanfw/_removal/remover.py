@@ -6,7 +6,8 @@ import stat
 from collections.abc import Collection, Container, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
-from cleanfw._disk.listing import Summary, file_summary, list_directory
+from cleanfw._disk.listing import Summary, file_summary
+from cleanfw._disk.measure import measure_folder
 from cleanfw._disk.remnants import IGNORE_FILE
 from cleanfw._disk.tree import Tree
 from cleanfw._model.paths import as_prefix, basename, lineage, nearest, parent
@@ -169,14 +170,17 @@ class Remover:
             raise Cancelled
         if prefix not in self._proven.rows or mount_id(descriptor) != mount:
             raise Changed(prefix[:-1])
-        own = os.fstat(descriptor)
-        row, files, folders, _ = list_directory(descriptor, own)
-        if not Summary._make(row).matches(self._expected(prefix)):
+        try:
+            found, folders = measure_folder(descriptor)
+        except VANISHED:
+            raise Changed(prefix[:-1]) from None
+        if not found.matches(self._expected(prefix)):
             raise Changed(prefix[:-1])
+        own = os.fstat(descriptor)
         if own.st_mode & stat.S_IRWXU != stat.S_IRWXU:
             with suppress(OSError):
                 os.fchmod(descriptor, stat.S_IMODE(own.st_mode) | stat.S_IRWXU)
-        return files, folders
+        return found.names.split("/") if found.names else [], folders
 
     def _unlink(self, names: list[str], folder: int, prefix: str) -> None:
         for name in names:

@@ -52,13 +52,13 @@ def test_the_report_fits_one_screen(home, columns):
     assert max(map(cell_len, lines)) <= columns
     text = "\n".join(lines)
     for wanted in (
-        "in 252 items",
+        "252 recommended items",
         "(21 items)",
         "█",
         "3mo ago",
         "bytecode",
-        "next import",
-        "To review",
+        "Left for you to review",
+        "not shown",
         "cleanfw clean ~",
     ):
         assert wanted in text
@@ -69,7 +69,7 @@ def test_the_report_fits_one_screen(home, columns):
 def test_a_long_file_name_keeps_its_start_and_its_suffix(home, columns):
     home.write(f"Downloads/editor-{'1.2.3-linux-' * 9}.tar.gz")
     shown = cleanfw(home, "scan", "~", env={"COLUMNS": str(columns)}).stdout
-    assert re.search(r"…/editor-\S+…\.tar\.gz ", shown)
+    assert re.search(r"…/editor-\S+…\.tar\.gz\s", shown)
 
 
 def test_colour_is_for_terminals_and_honours_no_color(home, cache):
@@ -111,10 +111,38 @@ def test_explain_shows_the_verdict_the_evidence_and_the_next_step(home, cache):
     for wanted in (
         "recommended",
         "with its source",
-        "documented_format",
         "cleanfw clean ~/p/pkg/__pycache__",
     ):
         assert wanted in shown
+    assert shown.count("with its source") == 1
+    assert "documented_format" not in shown
+    assert "documented_format" in cleanfw(home, "explain", "--verbose", cache).stdout
+
+
+def test_explain_on_a_project_shows_the_findings_inside(home, cache):
+    own, _, inside = cleanfw(home, "explain", "p").stdout.partition("Inside it")
+    assert "blocked" in own
+    assert "~/p/pkg/__pycache__" in inside
+    assert "cleanfw clean ~/p" in inside
+
+
+def test_an_excluded_folder_is_relative_to_here_and_outlasts_the_question(home):
+    spared, other = bytecode(home, "src/a"), bytecode(home, "src/b")
+    home.write(".config/cleanfw/config.toml", 'keep = ["~/gone/*"]')
+    age(home.path, 1)
+    assert "clean --exclude ~/src/a ~" in cleanfw(home, "scan", "--exclude", "a/", "~", cwd="src").stdout
+    cleanfw(home, "plan", "~", "-o", "plan.toml")
+    status, shown = on_terminal(home, "apply", "--exclude", "~/src/a", home / "plan.toml", typed="y\n")
+    assert (status, "is excluded" in shown, spared.exists(), other.exists()) == (1, True, True, False)
+    assert "~/gone/* names nothing" in cleanfw(home, "clean", "--yes", "~").stderr
+    assert not spared.exists()
+
+
+def test_json_and_a_plain_report_load_no_drawing_library(home, cache):
+    for arguments in (("clean", "--dry-run", "--json"), ("scan",)):
+        imports = cleanfw(home, *arguments, "~", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+        assert re.search(r"\| +click$", imports, re.MULTILINE)
+        assert not re.search(r"\| +(rich|textual)", imports)
 
 
 def test_nothing_goes_without_consent(home, cache):
@@ -145,6 +173,8 @@ def test_plan_then_apply(home, cache):
         (("scan", "--only", "nope", "~"), "adapters list"),
         (("plan", "~"), "-o FILE"),
         (("explain", ""), "empty path"),
+        (("scan", "--exclude", "", "~"), "name a folder"),
+        (("plan", "--free", "120%", "~"), "from 0 to 100"),
     ],
 )
 def test_bad_input_names_the_cause(home, arguments, said):

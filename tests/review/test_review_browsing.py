@@ -1,15 +1,18 @@
 """Looking around in the review."""
 
 import os
+from datetime import timedelta
 from pathlib import Path
 from threading import Event
 
 from attrs import evolve
 from textual.events import Key
 
-from cleanfw import InputError, Progress
+from cleanfw import Progress
 from cleanfw._review.inventory import Inventory
 from cleanfw._review.table import Table
+from cleanfw._scanning.report import examination_of
+from cleanfw._views.query import Query
 from support.projects import age, bytecode, python_repository
 from support.screen import visit
 
@@ -23,6 +26,13 @@ def test_sort_filter_group_and_search(home):
     names = ("a.bin", "b.log", "c.log", "__pycache__")
 
     async def script(you):
+        assert you.order(*names) == ["__pycache__", "b.log", "a.bin", "c.log"]
+        await you.sees("Recommended (1)", "Unknown, maybe an only copy (3)")
+        await you.press("c")
+        assert you.order(*names) == ["__pycache__"]
+        await you.press("c", "c", "c")
+        assert you.order(*names) == ["b.log", "a.bin", "c.log"]
+        await you.press("escape", "g")
         assert you.order(*names) == ["b.log", "c.log", "__pycache__", "a.bin"]
         await you.sees("~/app (3)")
         await you.press("left")
@@ -51,7 +61,7 @@ def test_keys_that_arrive_in_a_burst_keep_their_order_and_meaning(home):
     home.write("Downloads/Kudy")
 
     async def script(you):
-        for key in ("down", "space", "slash", *"Kudyx", "backspace", "enter", "space", "escape"):
+        for key in ("space", "slash", *"Kudyx", "backspace", "enter", "space", "escape"):
             you.app.post_message(Key(key, key if len(key) == 1 else None))
         await you.sees("2 selected", "other")
         assert {Path(entry.path).name for entry in you.app.browser.inventory.selected} == {"large", "Kudy"}
@@ -81,10 +91,10 @@ def test_unknown_things_and_the_remainder_account_for_the_disk(home):
     home.write("notes/small", b"\1" * (3 * MIB))
 
     async def script(you):
-        await you.sees("15.0 MiB scanned", "12.0 MiB manual-only", "3.0 MiB other", "everything else")
-        await you.sees("uncertain-purpose", "disk.img 11.0 MiB, snapshots 1.0 MiB")
+        await you.sees("15.0 MiB scanned", "12.0 MiB to review", "3.0 MiB other", "everything else")
+        await you.sees("uncertain purpose", "disk.img 11.0 MiB, snapshots 1.0 MiB")
         await you.press("enter")
-        await you.sees("Evidence", "11.0 MiB disk.img")
+        await you.sees("Because", "11.0 MiB disk.img")
 
     visit(home, script)
 
@@ -108,7 +118,7 @@ def test_a_click_on_the_box_selects_and_a_tiny_terminal_is_survived(home):
     home.write("Downloads/" + "長い名前" * 15)
 
     async def script(you):
-        await you.pilot.click(Table, offset=(1, 0))
+        await you.pilot.click(Table, offset=(1, 1))
         await you.sees("1 selected")
         await you.pilot.resize_terminal(12, 5)
         await you.press("enter", "escape", "question_mark", "escape", "d")
@@ -122,20 +132,20 @@ def test_a_scan_shows_its_count_and_q_ends_it(home):
     cleaner, ended = home.cleaner(), Event()
     scan = cleaner.scan
 
-    def endless(paths, *, progress, cancel):
+    def endless(paths, *, progress, cancel, **_):
         progress(Progress("scanning", 12345))
         while not cancel():
             ended.wait(0.01)
         ended.set()
         return scan(paths, cancel=cancel)
 
-    cleaner.scan = endless
-
     async def script(you):
+        cleaner.scan = endless
+        await you.press("r")
         await you.sees("scanning: 12,345 entries")
         await you.press("space", "a", "d", "K", "enter", "s", "end", "left", "q")
 
-    assert visit(home, script, cleaner=cleaner, wait=False).return_code == 0
+    assert visit(home, script, cleaner=cleaner).return_code == 0
     assert ended.wait(120)
 
 
@@ -148,8 +158,11 @@ def test_50000_findings_make_no_more_widgets_and_can_all_be_reached(home):
         # One real finding is multiplied, since scanning so many files would take seconds.
         sample, report.contents = report.findings[0], lambda finding: []
         report.findings = [evolve(sample, path=Path(f"{home.path}/logs/{n:05}.log")) for n in range(50_000)]
-        browser.present(Inventory(home.cleaner(), report))
-        await you.sees("logs-locks (50,000)", "49,996 more items")
+        items = examination_of(report).items
+        item = items[str(sample.path)]
+        items |= {str(one.path): evolve(item, finding=one, parts=(str(one.path),)) for one in report.findings}
+        browser.present(Inventory(home.cleaner(), report, Query()))
+        await you.sees("50,000 small items: logs-locks, log")
         await you.press("right", "end")
         await you.sees("49999.log")
         assert len(browser.query("*")) == widgets
@@ -159,10 +172,31 @@ def test_50000_findings_make_no_more_widgets_and_can_all_be_reached(home):
     visit(home, script)
 
 
-def test_a_missing_path_ends_the_review_with_the_cause(home):
-    async def script(you):
-        await you.until(lambda: you.app.failure)
+def test_the_filters_of_scan_hold_through_a_second_scan(home):
+    bytecode(home, "old"), bytecode(home, "new"), home.write("old/run.log")
+    age(home / "old", 90)
+    age(home / "new", 1)
 
-    failure = visit(home, script, paths=["absent"], wait=False).failure
-    assert isinstance(failure, InputError)
-    assert "absent" in str(failure)
+    async def script(you):
+        for _ in range(2):
+            assert you.order("old/__pycache__", "new/__pycache__", "run.log") == ["old/__pycache__"]
+            await you.press("r")
+            await you.scanned()
+
+    visit(home, script, older_than=timedelta(days=30), skip=["logs-locks"])
+
+
+def test_small_files_fold_and_are_still_picked_singly(home):
+    for number in range(6):
+        home.write(f"logs/{number}.log")
+    home.write("logs/large.log", b"\1" * (2 * MIB))
+
+    async def script(you):
+        assert you.order("large.log", "6 small items", "5.log") == ["large.log", "6 small items"]
+        await you.press("down", "space")
+        await you.sees("5.log", "Nothing is selected")
+        await you.press("down", "space", "space", "left")
+        await you.sees("2 selected")
+        assert not you.order("5.log")
+
+    visit(home, script)

@@ -29,6 +29,12 @@ def test_without_a_terminal_it_exits_2_with_a_hint(home):
     assert "cleanfw scan" in cleanfw(home, "review", home.path, status=2).stderr
 
 
+def test_a_missing_path_is_told_before_the_screen_opens(home):
+    with Keyboard(home, *COMMAND, "review", home / "absent") as keyboard:
+        keyboard.type("", until="check the path")
+        assert keyboard.process.wait(120) == 2
+
+
 def test_a_keep_rule_from_another_terminal_counts(home):
     download = home.write("Downloads/big.iso")
     with Keyboard(home, *COMMAND, "review", home.path) as keyboard:

@@ -1,11 +1,13 @@
 """What the review removes, and what it will not."""
 
+from pathlib import Path
 from threading import Event
 
 import pytest
 
-from cleanfw import Config
+from cleanfw import Category, Claim, Config, Content, Unproven
 from support.packages import add_manager
+from support.plugins import adapter
 from support.projects import TRASH, bytecode, python_repository, trashed
 from support.screen import visit
 
@@ -19,6 +21,7 @@ def test_a_newcomer_trashes_and_restores_a_download_by_what_the_screen_says(home
     python_repository(home, "app")
 
     async def script(you):
+        await you.press("tab")
         await you.sees("big.zip", "a downloaded ZIP archive", "Space select", "d remove", "? help", "q quit")
         await you.press("space")
         await you.sees("frees 0 B, 2.0 MiB to trash")
@@ -112,9 +115,9 @@ def test_what_is_in_the_trash_already_needs_a_second_yes(home):
         for answer in ("n", "y"):
             assert payload.exists()
             await you.press("d")
-            await you.sees("To delete for good from the trash")
+            await you.sees("Remove these?", "~/", "(in the trash)", "may be the only copy")
             await you.press("y")
-            await you.sees("cannot be undone")
+            await you.sees("cannot go to the trash")
             await you.press(answer)
         await you.sees("Deleted 1 item")
 
@@ -160,8 +163,8 @@ def test_an_item_inside_a_selected_folder_goes_with_it_and_counts_once(home):
     home.write("stuff/run.log", b"\1" * MIB)
 
     async def script(you):
-        await you.press("down", "space", "up", "space")
-        await you.sees("(x)", "12.0 MiB to trash", "12.0 MiB manual-only")
+        await you.press("down", "space", "home", "down", "space")
+        await you.sees("(x)", "12.0 MiB to trash", "12.0 MiB to review")
         await you.press("d")
         await you.sees("Move 1 item (12.0 MiB)")
 
@@ -176,10 +179,10 @@ def test_the_total_counts_shared_files_only_once_all_their_links_go(home):
     copy.hardlink_to(shared)
 
     async def script(you):
-        await you.press("down", "space")
+        await you.press("space")
         await you.until(lambda: "1 selected" in you.text and "frees …" not in you.text)
         assert "frees 2.0 MiB" not in you.text
-        await you.press("down", "space")
+        await you.press("space")
         await you.sees("2 selected: frees 2.0 MiB")
 
     visit(home, script)
@@ -288,7 +291,7 @@ def test_a_folder_of_unknown_purpose_opens_so_that_one_file_can_go(home):
     )
 
     async def script(you):
-        await you.press("a")
+        await you.press("a", "tab")
         await you.sees("→ opens")
         await you.press("right")
         await you.sees("← back", "Videos/b.mp4", "Nothing is selected")
@@ -303,3 +306,63 @@ def test_a_folder_of_unknown_purpose_opens_so_that_one_file_can_go(home):
 
     visit(home, script)
     assert [path.exists() for path in (long, short, cache)] == [False, True, True]
+
+
+def unproven_trees(home, count, edited=()):
+    trees = [home.write(f"p{number:02}/tree/file").parent for number in range(count)]
+
+    def inspect():
+        for tree in filter(Path.exists, trees):
+            yield Claim(tree, "is a tree", category=Category.DEPENDENCIES, identity=tree.parent.name)
+            content = Content.CHANGED if tree.parent.name in edited else Content.UNVERIFIED
+            yield Unproven(tree, f"is {content}", content=content)
+
+    home.adapters["mine"] = adapter(inspect)
+    return trees
+
+
+def test_ten_adjacent_trees_go_for_good_in_thirteen_keys(home):
+    trees, cache = unproven_trees(home, 10), bytecode(home, "lib")
+    home.write("run.log")
+
+    async def script(you):
+        await you.press("tab", *["space"] * 10, "D")
+        await you.sees("Delete 10 items for good", "cannot be undone")
+        assert "your changes" not in you.text
+        await you.press("y")
+        await you.sees("Deleted 10 items")
+
+    visit(home, script)
+    assert [path for path in (*trees, cache) if path.exists()] == [cache]
+    assert not (home / TRASH).exists()
+
+
+def test_deleting_for_good_names_what_is_changed_or_unknown_first(home):
+    unproven_trees(home, 3, edited=["p02"])
+    home.write("run.log")
+
+    async def script(you):
+        await you.press(*["space"] * 4, "D")
+        await you.sees("1 item holds your changes. 1 item may be the only")
+        dialog = you.text.partition("Delete for good?")[2]
+        names = ["Holds your changes", "~/p02/tree", "Unknown", "~/run.log", "not proven", "~/p00/tree"]
+        assert sorted(names, key=dialog.index) == names
+        await you.press("n")
+
+    assert visit(home, script, size=(80, 40)).runs == []
+
+
+def test_one_key_frees_what_was_just_trashed_and_nothing_else_there(home):
+    home.write("Downloads/big.zip", ZIP)
+    earlier = trashed(home, "recent.bin", days=2)
+
+    async def script(you):
+        await you.press("d")
+        await you.sees("y yes")
+        await you.press("y")
+        await you.sees("D free", "1 item may be the only copy")
+        await you.press("D")
+        await you.sees("Deleted 1 item, freed 2.0 MiB", "~/Downloads/big.zip")
+
+    visit(home, script)
+    assert list((home / TRASH / "files").iterdir()) == [earlier]

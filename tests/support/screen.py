@@ -6,6 +6,7 @@ import re
 import time
 
 from cleanfw._review.app import Review
+from cleanfw._views.query import Query
 
 
 class Visitor:
@@ -21,7 +22,7 @@ class Visitor:
         return "\n".join(lines.values())
 
     async def until(self, condition):
-        deadline = time.monotonic() + 120  # only a failing test waits this long
+        deadline = time.monotonic() + 40  # only a failing test waits this long
         while not condition():
             assert time.monotonic() < deadline, self.text
             await self.pilot.pause(0.05)
@@ -42,15 +43,15 @@ class Visitor:
         return sorted((name for name in names if name in rows), key=rows.index)
 
 
-def visit(home, script, *, size=(80, 24), cleaner=None, paths=(".",), wait=True):
+def visit(home, script, *, size=(80, 24), cleaner=None, paths=(".",), **filters):
     """Open the review on `paths` in the throwaway home, run `script(visitor)`, and return the app."""
-    app = Review(cleaner or home.cleaner(), [str(home / path) for path in paths])
+    cleaner, query = cleaner or home.cleaner(), Query(paths=[str(home / path) for path in paths], **filters)
+    app = Review(cleaner, query, query.scan(cleaner, search_home=True))
 
     async def run():
         async with app.run_test(size=size) as pilot:
             visitor = Visitor(app, pilot)
-            if wait:
-                await visitor.scanned()
+            await visitor.scanned()
             await script(visitor)
 
     asyncio.run(run())

@@ -76,6 +76,16 @@ def test_takes_the_least_recently_used_and_stops(run, disk):
     assert "Deleted 2 items" in done.stdout
 
 
+def test_a_percentage_is_a_share_of_the_disk(run, disk):
+    assert run("clean", "--yes", "--free", "50%")[1] == ["one/a", "one/b"]
+
+
+def test_a_bare_number_is_bytes_and_a_small_one_warns(run, disk):
+    done, left = run("clean", "--yes", "--free", "20")
+    assert len(left) == 4
+    assert "--free 20 means 20 bytes; did you mean 20G or 20%?" in done.stderr
+
+
 def test_deletes_nothing_if_there_is_room(run, disk):
     done, left = run("clean", "--yes", "--free", "3M")
     assert len(left) == 4

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
-from datetime import timedelta
 from typing import NamedTuple
 
 import click
@@ -17,56 +16,53 @@ from cleanfw._model.errors import InputError, RefusedError
 from cleanfw._model.findings import Finding
 from cleanfw._model.text import counted
 from cleanfw._model.units import format_size
+from cleanfw._model.vocabulary import Verdict
 from cleanfw._removal.outcomes import Run
 from cleanfw._removal.plan import Plan, as_toml
 from cleanfw._scanning.report import Report
 from cleanfw._system.user import User
 from cleanfw._views.layout import bold, fit, quoted, tilde, wrapped
+from cleanfw._views.query import Query
 from cleanfw._views.report_view import ReportView
+from cleanfw._views.summary import Summary
 
 
 class _Selection(NamedTuple):
     cleaner: Cleaner
+    query: Query
     report: Report
     findings: list[Finding]
     plan: Plan
     target: Target | None
 
 
-def _select(
-    paths: Sequence[str],
-    older_than: timedelta | None,
-    only: Sequence[str],
-    skip: Sequence[str],
-    free: Goal | None,
-    exclude: Sequence[str],
-    allow_network: bool,
-) -> _Selection:
-    cleaner = options.open_loaded_cleaner(exclude)
+def _select(query: Query, free: Goal | None) -> _Selection:
+    cleaner = options.open_loaded_cleaner(query.exclude)
     with terminal.progress_line() as progress:
-        report = cleaner.scan(
-            paths or None,
-            older_than=older_than,
-            search_home=True,
-            allow_network=allow_network,
-            progress=progress,
-        )
-    findings = with_remnants(report.select(older_than=older_than, only=only, skip=skip), report)
+        report = query.scan(cleaner, search_home=True, progress=progress)
+    findings = with_remnants(query.select(report, [Verdict.RECOMMENDED]), report)
     terminal.warn(warning for warning in report.warnings if warning != report.halted)
     if report.halted:
         raise RefusedError(report.halted)
     target = None
     if free is not None:
-        target = Target(free, report, findings, report.paths if paths else [cleaner.home])
+        target = Target(free, report, findings, report.paths if query.paths else [cleaner.home])
         findings = target.next_round()
-    return _Selection(cleaner, report, findings, cleaner.plan(report, findings), target)
+    return _Selection(cleaner, query, report, findings, cleaner.plan(report, findings), target)
+
+
+def _view(selection: _Selection, findings: Sequence[Finding], *, everything: bool = False) -> ReportView:
+    summary, home = Summary(selection.report, findings), selection.cleaner.home
+    return ReportView(summary, selection.query, home, terminal.width(), everything=everything)
 
 
 def _show(selection: _Selection, *, everything: bool = False, err: bool = False) -> None:
-    view = ReportView(selection.cleaner.home, terminal.width())
-    findings = sorted(selection.findings, key=lambda finding: -finding.bytes)
-    rows = list(map(view.single, findings)) if everything else view.grouped(findings)
-    terminal.say(view.detailed(rows, None if everything else max((terminal.height() - 6) // 2, 3)), err=err)
+    view = _view(selection, selection.findings, everything=everything)
+    terminal.say(view.recommended(terminal.height() - 4), err=err)
+
+
+def _what_is_left(selection: _Selection) -> list[str]:
+    return _view(selection, selection.query.select(selection.report)).after_clean()
 
 
 def _amount(plan: Plan) -> str:
@@ -74,60 +70,45 @@ def _amount(plan: Plan) -> str:
 
 
 @click.command()
-@options.paths_argument
+@options.query_options
+@options.free_option
 @options.yes_option
 @click.option("-n", "--dry-run", is_flag=True, help="List what would be deleted, and stop.")
-@options.filter_options
-@options.free_option
-@options.exclude_option
-@options.network_option
 @options.json_option
-def clean(
-    paths: Sequence[str],
-    yes: bool,
-    dry_run: bool,
-    older_than: timedelta | None,
-    only: Sequence[str],
-    skip: Sequence[str],
-    free: Goal | None,
-    exclude: Sequence[str],
-    allow_network: bool,
-    as_json: bool,
-) -> int:
+def clean(query: Query, free: Goal | None, yes: bool, dry_run: bool, as_json: bool) -> int:
     """Scan, show what is recommended, ask, and delete it for good.
 
     Each item is proven again just before it goes. Without a PATH it covers your home and the package
     managers' caches.
     """
-    selection = cleaner, _, findings, planned, target = _select(
-        paths, older_than, only, skip, free, exclude, allow_network
-    )
+    selection = cleaner, _, _, findings, planned, target = _select(query, free)
+    # Worked out now, since the sizes of single files are read from the disk.
+    left = [] if as_json else _what_is_left(selection)
     if as_json and dry_run:
         terminal.say_json(planned.to_json())
     elif not planned.items and not as_json:
         if target and not target.shortfalls(cleaner.home):
             terminal.say(f"Nothing to delete: {target.goal} is already free.")
         else:
-            is_filtered = older_than is not None or only or skip
-            terminal.say(f"Nothing{' that passes the filters' if is_filtered else ''} is recommended.")
+            terminal.say([f"Nothing{' that passes the filters' * query.is_filtered} is recommended.", *left])
     elif dry_run:
         _show(selection, everything=True)
-        terminal.say(bold(f"Would delete {_amount(planned)}."))
+        terminal.say([bold(f"Would delete {_amount(planned)}."), *left])
     else:
-        runs, declined = _delete(selection, yes=yes, allow_network=allow_network, as_json=as_json)
+        runs, declined = _delete(selection, yes=yes, as_json=as_json)
         if not runs:
             terminal.say("Nothing was removed.", err=as_json)
             return 0
         status = conclude(cleaner, joined(runs), as_json)
+        if left:
+            terminal.say(left)
         return status if declined else max(status, _check_target(selection))
     return _check_target(selection, findings)
 
 
-def _delete(
-    selection: _Selection, *, yes: bool, allow_network: bool, as_json: bool
-) -> tuple[list[Run], bool]:
+def _delete(selection: _Selection, *, yes: bool, as_json: bool) -> tuple[list[Run], bool]:
     """One round, and with a target as many more as it takes. Also says whether the user declined one."""
-    cleaner, report, _, planned, target = selection
+    cleaner, query, report, _, planned, target = selection
     runs: list[Run] = []
     while True:
         if planned.items and not (yes and as_json):
@@ -141,7 +122,7 @@ def _delete(
             cleaner,
             planned,
             yes=yes,
-            allow_network=allow_network,
+            allow_network=query.allow_network,
             # After a question or a round, time has passed, so the search for links is repeated.
             just_scanned=report if yes and not runs else None,
             wanted=target.needs if target else None,
@@ -160,26 +141,13 @@ def _check_target(selection: _Selection, to_delete: Sequence[Finding] = ()) -> i
 
 
 @click.command()
-@options.paths_argument
+@options.query_options
+@options.free_option
 @click.option(
     "-o", "--output", type=click.Path(dir_okay=False), metavar="FILE", help="The TOML file to write."
 )
-@options.filter_options
-@options.free_option
-@options.exclude_option
-@options.network_option
 @options.json_option
-def plan(
-    paths: Sequence[str],
-    output: str | None,
-    older_than: timedelta | None,
-    only: Sequence[str],
-    skip: Sequence[str],
-    free: Goal | None,
-    exclude: Sequence[str],
-    allow_network: bool,
-    as_json: bool,
-) -> int:
+def plan(query: Query, free: Goal | None, output: str | None, as_json: bool) -> int:
     """Write what clean would delete to a file that you can read and edit. Removes nothing."""
     from cleanfw._removal import plan_file
 
@@ -189,7 +157,7 @@ def plan(
     target = user.expand(output) if output and output not in ("-", "/dev/stdout") else None
     if target:
         plan_file.check_replaceable(target)
-    selection = _select(paths, older_than, only, skip, free, exclude, allow_network)
+    selection = _select(query, free)
     if target:
         with user.acting():
             selection.plan.save(target)
@@ -201,8 +169,12 @@ def plan(
         if selection.findings:
             _show(selection)
         terminal.say(wrapped(f"The plan would delete {_amount(selection.plan)}.", terminal.width()))
-        step = f"cleanfw apply{' --allow-network' * allow_network} {quoted(target, selection.cleaner.home)}"
-        terminal.say(f"Next: {bold(step)}")
+        words = [
+            "cleanfw apply",
+            *["--allow-network"] * query.allow_network,
+            quoted(target, selection.cleaner.home),
+        ]
+        terminal.say(f"Next: {bold(' '.join(words))}")
     return _check_target(selection, selection.findings)
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from functools import wraps
 from typing import Any, TypeVar
 
 import click
@@ -12,6 +13,7 @@ from cleanfw._cli.terminal import stray_output_to_stderr, warn
 from cleanfw._model.errors import InputError
 from cleanfw._model.units import parse_duration
 from cleanfw._system.user import User
+from cleanfw._views.query import Query
 
 F = TypeVar("F", bound=Callable[..., Any])
 ANY_PATH = click.Path(readable=False)  # for completion; the library says what is wrong with a path
@@ -106,3 +108,15 @@ def filter_options(command: F) -> F:
     return click.option("--older-than", type=DURATION, help="Only what is unused for this long, like 30d.")(
         command
     )
+
+
+def query_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """The paths, the filters, `--exclude` and `--allow-network`. The command gets them as `query`."""
+
+    @wraps(command)
+    def with_query(paths: Sequence[str], **given: Any) -> Any:
+        names = ("older_than", "only", "skip", "exclude", "allow_network")
+        asked = {name: value for name in names if (value := given.pop(name)) is not None}
+        return command(query=Query(paths=paths or None, **asked), **given)
+
+    return paths_argument(filter_options(exclude_option(network_option(with_query))))

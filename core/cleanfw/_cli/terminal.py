@@ -27,7 +27,8 @@ def width() -> int:
 
 
 def height() -> int:
-    return shutil.get_terminal_size().lines
+    """A pipe has no height, so it gets that of a tall window."""
+    return shutil.get_terminal_size((80, 48)).lines
 
 
 def say(lines: str | Iterable[str] = "", *, err: bool = False) -> None:

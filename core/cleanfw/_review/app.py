@@ -3,7 +3,8 @@
 import asyncio
 import os
 import signal
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from pathlib import Path
 from threading import Event, Lock
 from typing import ClassVar
 
@@ -13,21 +14,24 @@ from textual import work
 from textual.app import App
 from textual.binding import Binding, BindingType
 
-from cleanfw import CancelledError, Cleaner, CleanfwError, Progress, Run, Status
+from cleanfw import CancelledError, Cleaner, CleanfwError, Plan, Progress, RefusedError, Report, Run, Status
+from cleanfw._model.paths import nearest
 from cleanfw._model.text import counted
+from cleanfw._removal.outcomes import moves_of
 from cleanfw._removal.undo import can_undo
-from cleanfw._review import dialogs, wording
+from cleanfw._review import dialogs, removal_wording
 from cleanfw._review.background import Background
 from cleanfw._review.browser import Browser
 from cleanfw._review.inventory import Entry, Inventory, Way, by_way
 from cleanfw._views.layout import fit, quoted, sentence, tilde
+from cleanfw._views.query import Query
 
 INTERRUPTED = 130
 _RUNS_SEARCHED = 50
 
 
 class Review(App[None]):
-    """When it has ended, `runs` says what it did, and `failure` why it could not start.
+    """Opens on the `report` that `query` gave. When it has ended, `runs` says what it did.
 
     `refresh` brings the cleaner's settings up to date before each scan and removal.
     """
@@ -40,23 +44,22 @@ class Review(App[None]):
     def __init__(
         self,
         cleaner: Cleaner,
-        paths: Sequence[str] | None = None,
+        query: Query,
+        report: Report,
         *,
-        allow_network: bool = False,
         refresh: Callable[[Cleaner], None] = lambda _: None,
     ) -> None:
         super().__init__()
-        self._cleaner, self._paths, self._allow_network = cleaner, paths, allow_network
+        self._cleaner = cleaner
+        self._query = evolve(query, paths=list(map(str, report.paths))) if query.paths else query
         self._refresh_settings = refresh
         self._background = Background()
         self._stop_scan, self._one_scan = Event(), Lock()
         self._working: dialogs.Working | None = None
         self._is_busy = False
         self._leave_with: int | None = None
-        self._scope: list[str] | None = None
-        self.browser = Browser(cleaner.home, self._background)
+        self.browser = Browser(cleaner.home, self._background, Inventory(cleaner, report, query))
         self.runs: list[Run] = []
-        self.failure: Exception | None = None
 
     def get_default_screen(self) -> Browser:
         return self.browser
@@ -67,7 +70,6 @@ class Review(App[None]):
                 asyncio.get_running_loop().add_signal_handler(
                     number, self.call_next, self.action_quit, INTERRUPTED
                 )
-        self.action_scan()
 
     def on_unmount(self) -> None:
         self._stop_scan.set()
@@ -92,8 +94,9 @@ class Review(App[None]):
     async def _scan(self, stop: Event) -> None:
         browser = self.browser
         # A path that was named may since have been removed, or restored.
-        scope = [browser.levels[-1].folder.path] if browser.levels else self._scope
-        paths = self._paths if scope is None else list(filter(os.path.lexists, scope))
+        scope = [browser.levels[-1].folder.path] if browser.levels else self._query.paths
+        query = evolve(self._query, paths=None if scope is None else list(filter(os.path.lexists, scope)))
+        is_top = not browser.levels  # opening a folder must be quick, and removal searches the home anyway
 
         def count(progress: Progress) -> None:
             if not stop.is_set():
@@ -101,14 +104,8 @@ class Review(App[None]):
 
         def scan() -> Inventory:
             with self._one_scan:  # one that was stopped may take a while to notice
-                report = self._cleaner.scan(
-                    paths,
-                    search_home=True,
-                    allow_network=self._allow_network,
-                    progress=count,
-                    cancel=stop.is_set,
-                )
-            return Inventory(self._cleaner, report)
+                report = query.scan(self._cleaner, search_home=is_top, progress=count, cancel=stop.is_set)
+            return Inventory(self._cleaner, report, query)
 
         try:
             self._refresh_settings(self._cleaner)
@@ -119,12 +116,7 @@ class Review(App[None]):
             browser.scanning = None
             browser.rearrange()
             browser.tell(f"The scan failed: {sentence(str(error), self._cleaner.home)}")
-            if browser.inventory is None and not browser.levels:
-                self.failure = error
-                self.exit()
             return
-        if self._paths is not None and self._scope is None:
-            self._scope = list(map(str, inventory.report.paths))
         browser.scanning = None
         browser.present(inventory)
 
@@ -146,61 +138,86 @@ class Review(App[None]):
             browser.tell(f"Kept. To take it back: cleanfw config keep --remove {path}")
             self.action_scan()
 
-    def action_remove(self) -> None:
+    def action_remove(self, for_good: bool) -> None:
         inventory, entry = self.browser.inventory, self.browser.entry
-        if inventory is None or self._is_busy:
+        if inventory is None:
             return
         if not inventory.selected and entry is None:
             self.browser.tell("Select something first: move to it and press Space.")
-        elif not inventory.selected and entry and (objection := inventory.objection(entry)):
+        elif not inventory.selected and entry and (objection := inventory.admit(entry)):
             self.browser.tell(objection)
         else:
-            self._is_busy = True
-            self._flow(inventory, frozenset(inventory.selected or filter(None, [entry])))
+            chosen = frozenset(inventory.selected or filter(None, [entry]))
+            self._begin(lambda: self._remove(inventory, chosen, for_good))
 
     def action_undo(self) -> None:
+        self._begin(self._undo)
+
+    def _begin(self, flow: Callable[[], Awaitable[None]]) -> None:
         if not self._is_busy:
             self._is_busy = True
-            self._flow(None, frozenset())
+            self._follow(flow)
 
     @work(group="flow")
-    async def _flow(self, inventory: Inventory | None, chosen: frozenset[Entry]) -> None:
-        """Remove what is chosen from the inventory or, without one, undo."""
+    async def _follow(self, flow: Callable[[], Awaitable[None]]) -> None:
         try:
-            await (self._remove(inventory, chosen) if inventory else self._undo())
+            await flow()
+        except CancelledError:
+            self.browser.tell("Stopped.")
         except (CleanfwError, OSError) as error:
             text = sentence(str(error), self._cleaner.home)
             self.browser.tell(f"{text[:1].upper()}{text[1:]}")
         finally:
             self._is_busy = False
 
-    async def _remove(self, inventory: Inventory, chosen: frozenset[Entry]) -> None:
+    async def _remove(self, inventory: Inventory, chosen: frozenset[Entry], for_good: bool) -> None:
         browser, home = self.browser, self._cleaner.home
         browser.tell("Making the plan…")
-        plan = await self._background.call(lambda: inventory.plan(chosen))
+        plan = await self._background.call(lambda: inventory.plan(chosen, for_good=for_good))
         if browser.levels:  # links into an item may come from outside the opened folder
             plan = evolve(plan, searched=browser.levels[0].inventory.report.paths)
         browser.tell("")
-        listing = wording.confirmation(chosen, plan.reclaimable_bytes, home, browser.dialog_width)
-        if not await self.push_screen_wait(dialogs.question("Remove these?", *listing)):
+        ways = by_way(chosen, for_good=for_good)
+        at_risk = inventory.at_risk(ways[Way.PURGE])
+        listing = removal_wording.confirmation(
+            ways, at_risk, plan.reclaimable_bytes, home, browser.dialog_width
+        )
+        if not await self.push_screen_wait(
+            dialogs.question("Delete for good?" if for_good else "Remove these?", *listing)
+        ):
             return
-        if purged := len(by_way(chosen)[Way.PURGE]):
-            warning = f"{counted(purged, 'item')} in the trash may be the only copy. This cannot be undone."
+        if (purged := len(ways[Way.PURGE])) and not for_good:  # d usually can be undone
+            warning = f"{counted(purged, 'unproven item')} cannot go to the trash. This cannot be undone."
             if not await self.push_screen_wait(dialogs.question("Delete for good?", Text(warning))):
                 return
+        trashed_at_risk = inventory.at_risk(ways[Way.TRASH])
+        run = await self._apply(lambda _: plan)
+        answer = await self._conclude(run, trashed_at_risk)
+        if answer == "undo":
+            await self._undo()
+        elif answer == "free":
+            await self._conclude(await self._apply(lambda working: self._plan_to_free(run, working)))
+
+    async def _apply(self, plan: Callable[[dialogs.Working], Plan]) -> Run:
         self._refresh_settings(self._cleaner)
         working = dialogs.Working("Removing", self._shorten, can_stop=True)
-        run = await self._carry_out(
+        return await self._carry_out(
             working,
             lambda: self._cleaner.apply(
-                plan,
-                allow_network=self._allow_network,
+                plan(working),
+                allow_network=self._query.allow_network,
                 progress=working.note,
                 cancel=working.stop_asked.is_set,
             ),
         )
-        if await self._conclude(run):
-            await self._undo()
+
+    def _plan_to_free(self, run: Run, working: dialogs.Working) -> Plan:
+        """To delete from the trash just what `run` put there. Its name may since have gone to another."""
+        moves = (move for outcome in run.outcomes for move in moves_of(outcome))
+        places = [one.location for one in moves if _inode(one.location) == one.inode]
+        if not places:
+            raise RefusedError("it is no longer in the trash")
+        return self._cleaner.plan_removal(places, permanent=True, progress=working.note)
 
     async def _undo(self) -> None:
         run = await self._background.call(self._latest_to_undo)
@@ -208,7 +225,7 @@ class Review(App[None]):
             self.browser.tell("Nothing that cleanfw put in the trash lately is still there.")
             return
         if run not in self.runs:
-            listing = wording.earlier_run(run, self._cleaner.home, self.browser.dialog_width)
+            listing = removal_wording.earlier_run(run, self._cleaner.home, self.browser.dialog_width)
             if not await self.push_screen_wait(dialogs.question("Undo", *listing)):
                 return
         working = dialogs.Working("Restoring", self._shorten, can_stop=False)
@@ -234,26 +251,35 @@ class Review(App[None]):
                 await self.pop_screen()
                 self.action_scan()
 
-    async def _conclude(self, run: Run) -> bool:
-        """Show the results. True if the user wants them undone."""
+    async def _conclude(self, run: Run, at_risk: Sequence[Entry] = ()) -> str:
+        """Show the results, and return what the user wants next: "undo", "free" or nothing."""
         browser = self.browser
         if self._leave_with is not None:
-            return False
+            return ""
         if browser.inventory:
             gone = (Status.DELETED, Status.TRASHED)
             browser.inventory.forget({str(one.path) for one in run.outcomes if one.status in gone})
             browser.rearrange()
-        undoable = wording.has_trashed(run)
+        trashed = {str(one.path) for one in run.outcomes if one.status is Status.TRASHED}
+        at_risk = [entry for entry in at_risk if nearest(entry.path, trashed)]
+        offers = {"D": "free", "u": "undo"} if trashed else {}
         dialog = dialogs.Dialog(
             "Done" if run.ok else "Not all done",
-            *wording.results(run, self._cleaner.home, browser.dialog_width),
-            keys=[("Enter", "back to the list"), *[("u", "undo")] * undoable, ("q", "quit")],
-            answers={"enter": "", "q": "quit", **({"u": "undo"} if undoable else {})},
+            *removal_wording.results(run, at_risk, self._cleaner.home, browser.dialog_width),
+            keys=[("Enter", "back"), *offers.items(), ("q", "quit")],
+            answers={"enter": "", "q": "quit", **offers},
         )
         answer = await self.push_screen_wait(dialog)
         if answer == "quit":
             self.exit()
-        return answer == "undo"
+        return answer
 
     def _shorten(self, path: str) -> str:
         return fit(tilde(path, self._cleaner.home), self.browser.dialog_width, keep_end=True)
+
+
+def _inode(path: Path) -> int | None:
+    try:
+        return path.lstat().st_ino
+    except OSError:
+        return None

@@ -14,23 +14,22 @@ from textual.containers import Container
 from textual.screen import Screen
 from textual.widgets import Static
 
-from cleanfw import printable
+from cleanfw import Category, printable
 from cleanfw._disk.listing import LARGE
 from cleanfw._model.units import format_size
 from cleanfw._review import dialogs, rows, wording
 from cleanfw._review.background import Background
 from cleanfw._review.inventory import Entry, Inventory, Way
-from cleanfw._review.rows import Member, More, Remainder, View
+from cleanfw._review.rows import Fold, Member, More, Remainder, View
 from cleanfw._review.table import Table
 from cleanfw._views.layout import fit, sentence
+from cleanfw._views.summary import TITLES
 
 _SIDE_BY_SIDE = 130
 _SETTLE = 0.05  # while a key is held down, nothing slow is started
-_HINTS = (("Space", "select"), ("d", "remove"), ("/", "search"), ("a", "all"), ("K", "keep"), ("u", "undo"))
-_MORE_HINTS = (("Enter", "details"), ("f", "filter"), ("s", "sort"), ("g", "group"))
-_CHOICES = {"sort": rows.SORTS, "grouping": rows.GROUPINGS, "filter": rows.FILTERS}
-
-
+_HINTS = (("Space", "select"), ("d", "remove"), ("D", "delete"), ("Tab", "group"), ("/", "search"))
+_MORE_HINTS = (("a", "all"), ("c", "content"), ("K", "keep"), ("u", "undo"), ("Enter", "details"))
+_CHOICES = {"sort": rows.SORTS, "grouping": rows.GROUPINGS, "filter": rows.FILTERS, "content": rows.CONTENTS}
 _MOVES = {
     "up": "step(-1)",
     "down": "step(1)",
@@ -60,11 +59,15 @@ _ACTIONS = {
     "s": "cycle('sort')",
     "g": "cycle('grouping')",
     "f": "cycle('filter')",
+    "c": "cycle('content')",
+    "tab": "jump(1)",
+    "shift+tab": "jump(-1)",
     "slash": "search",
     "escape": "clear",
     "w": "warnings",
     "question_mark": "help",
-    "d": "app.remove",
+    "d": "app.remove(False)",
+    "D": "app.remove(True)",
     "u": "app.undo",
     "K": "app.keep",
     "r": "app.scan",
@@ -82,10 +85,10 @@ class Level(NamedTuple):
 
 
 class Browser(Screen[None]):
-    def __init__(self, home: Path, background: Background) -> None:
+    def __init__(self, home: Path, background: Background, inventory: Inventory) -> None:
         super().__init__()
         self._home, self._background = home, background
-        self.inventory: Inventory | None = None
+        self.inventory: Inventory | None = inventory
         self.scanning: int | None = None
         """How many entries the running scan has seen."""
         self.levels: list[Level] = []
@@ -107,7 +110,8 @@ class Browser(Screen[None]):
     def on_mount(self) -> None:
         self._notice.display = self._search.display = False
         self.set_interval(0.2, self._tick)
-        self.rearrange()
+        self.rearrange(from_top=True)
+        self._tell_if_halted()
 
     def on_resize(self) -> None:
         self.set_class(self.size.width >= _SIDE_BY_SIDE, "-wide")
@@ -129,10 +133,13 @@ class Browser(Screen[None]):
     def present(self, inventory: Inventory) -> None:
         if self.inventory:
             inventory.inherit(self.inventory)
-        self.inventory = inventory
-        self.rearrange()
-        if inventory.report.halted:
-            self.tell(f"Nothing can be removed: {sentence(inventory.report.halted, self._home)}")
+        is_first, self.inventory = self.inventory is None, inventory
+        self.rearrange(from_top=is_first and not self.table.rows)
+        self._tell_if_halted()
+
+    def _tell_if_halted(self) -> None:
+        if self.inventory and (halted := self.inventory.report.halted):
+            self.tell(f"Nothing can be removed: {sentence(halted, self._home)}")
 
     def tell(self, notice: str) -> None:
         """Show a sentence, which is safe to print, until the next move."""
@@ -145,10 +152,12 @@ class Browser(Screen[None]):
             table.present((), (), 0, "Scanning. This changes nothing.")
         else:
             self._matches = rows.matching(inventory.entries, view, inventory.selected)
-            arranged = rows.arrange(self._matches, view, self._home)
-            is_whole = view.filter == "all" and not view.search
-            arranged += [Remainder(inventory.remainder)] * (is_whole and bool(arranged))
-            cursor = 0 if from_top else rows.position(arranged, table.current)
+            is_whole, summary = view.is_whole, inventory.summary
+            sections = summary.sections.values() if is_whole and inventory.is_current else ()
+            totals = {TITLES[section.standing]: section.size for section in sections}
+            arranged = rows.arrange(self._matches, view, self._home, totals)
+            arranged += [Remainder(summary.other)] * (is_whole and bool(arranged))
+            cursor = rows.first_item(arranged) or 0 if from_top else rows.position(arranged, table.current)
             empty = "Nothing to review here." if is_whole else "Nothing matches. Esc shows everything."
             if is_whole and self.levels:
                 empty = f"Nothing here reaches {format_size(LARGE)}. ← goes back."
@@ -215,26 +224,49 @@ class Browser(Screen[None]):
 
     def on_table_ticked(self) -> None:
         self.tell("")
-        self.action_select()
+        self._toggle()
 
     def action_select(self) -> None:
-        inventory, entry = self.inventory, self.entry
-        if inventory is None:
+        if not self._toggle() or isinstance(self.table.current, rows.Group):
             return
+        following = rows.first_item(self.table.rows, self.table.cursor + 1)
+        self.table.move_to(self.table.cursor if following is None else following)
+        if isinstance(self.table.current, More):  # so that a run of Space goes on through the group
+            self.action_fold(True)
+
+    def _toggle(self) -> bool:
+        """Select or deselect what the cursor is on. False if that cannot be done."""
+        inventory, entry, row = self.inventory, self.entry, self.table.current
+        if inventory is None:
+            return False
         if entry is None:
-            group = rows.group_of(self.table.current)
-            self._toggle_recommended(group.members if group else ())
+            holder = rows.holder_of(row)
+            members = holder.members if holder else ()
+            if isinstance(row, More) or (holder and not holder.is_open and not members[0].is_recommended):
+                self.action_fold(True)
+                return False
+            done = self._toggle_recommended(members)
         elif entry.lies_in(inventory.selected):
             self.tell("It goes with the selected folder around it.")
+            done = True
         elif entry in inventory.selected:
             inventory.selected.remove(entry)
-        elif objection := inventory.objection(entry):
+            done = True
+        elif objection := inventory.admit(entry):
             self.tell(objection)
+            done = False
         else:
             inventory.selected.add(entry)
+            done = True
             if entry.way is Way.PURGE:
-                self.tell("It is in the trash already, so it would be deleted for good.")
+                is_trashed = entry.finding.category is Category.TRASH
+                why = "is in the trash already" if is_trashed else "cannot go to the trash"
+                self.tell(f"That {why}, so it would be deleted for good.")
         self._selection_changed()
+        return done
+
+    def action_jump(self, step: int) -> None:
+        self.table.move_to(rows.next_group(self.table.rows, self.table.cursor, step))
 
     def action_select_all(self) -> None:
         self._toggle_recommended(self._matches)
@@ -245,9 +277,11 @@ class Browser(Screen[None]):
             self.inventory.selected.clear()
         self._selection_changed()
 
-    def _toggle_recommended(self, among: Sequence[Entry]) -> None:
-        if self.inventory and not self.inventory.toggle_recommended(among):
-            self.tell("Nothing here is recommended. Select other items one by one, with Space.")
+    def _toggle_recommended(self, among: Sequence[Entry]) -> bool:
+        if self.inventory and self.inventory.toggle_recommended(among):
+            return True
+        self.tell("Nothing here is recommended. Select other items one by one, with Space.")
+        return False
 
     def _selection_changed(self) -> None:
         self.table.refresh()
@@ -260,8 +294,8 @@ class Browser(Screen[None]):
             body = wording.in_full(row.entry, self._home, contents, self.dialog_width)
             if self.is_active:
                 self.app.push_screen(dialogs.Dialog("Details", body))
-        elif group := rows.group_of(row):
-            self.action_fold(isinstance(row, More) or group.shown < len(group.members))
+        elif holder := rows.holder_of(row):
+            self.action_fold(not holder.is_open if isinstance(holder, Fold) else bool(holder.hidden))
 
     async def action_right(self) -> None:
         entry = self.entry
@@ -293,15 +327,19 @@ class Browser(Screen[None]):
         self.rearrange(from_top=True)
 
     def action_fold(self, opened: bool) -> None:
-        if group := rows.group_of(self.table.current):
+        holder = rows.holder_of(self.table.current)
+        if isinstance(holder, Fold) and not opened and not holder.is_open:
+            holder = holder.group
+        if holder:
             if not opened:
-                self.table.cursor = rows.position(self.table.rows, group) or 0
-            self._change_view(opened={**self._view.opened, group.title: opened})
+                self.table.cursor = rows.position(self.table.rows, holder) or 0
+            self._change_view(opened={**self._view.opened, holder.key: opened})
 
     def action_cycle(self, setting: str) -> None:
         self._change_view(**{setting: rows.following(_CHOICES[setting], getattr(self._view, setting))})
         view = self._view
-        self.tell(f"Showing {view.filter}, by {view.sort}, grouped by {view.grouping}.")
+        content = "" if view.content == rows.CONTENTS[0] else f" that is {wording.content_word(view.content)}"
+        self.tell(f"Showing {view.filter}{content}, by {view.sort}, grouped by {view.grouping}.")
 
     def action_search(self) -> None:
         self._is_typing = True
@@ -315,11 +353,9 @@ class Browser(Screen[None]):
             self._set_search(shortened[event.key])
         elif event.is_printable and event.character:
             self._set_search(search + event.character)
-        elif event.key in ("enter", "escape", *_MOVES):
+        elif event.key in ("enter", "escape", "tab", *_MOVES):
             self._is_typing = False
             self._draw_search()
-            if event.key == "enter" and isinstance(self.table.current, rows.Group):
-                self.table.action_step(1)
             return event.key == "enter"
         return True
 
@@ -336,7 +372,7 @@ class Browser(Screen[None]):
         self._search.display = self._is_typing or bool(typed)
 
     def action_clear(self) -> None:
-        self._view = evolve(self._view, search="", filter="all")
+        self._view = evolve(self._view, search="", filter=rows.FILTERS[0], content=rows.CONTENTS[0])
         self._draw_search()
         self.rearrange()
 

@@ -10,25 +10,16 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from cleanfw import Verdict
 from cleanfw._model.text import counted
 from cleanfw._model.units import format_size
-from cleanfw._review.inventory import Entry, Way
-from cleanfw._review.rows import Group, Member, More, Row
-from cleanfw._review.wording import COLOURS
+from cleanfw._review.inventory import Entry
+from cleanfw._review.rows import Fold, Group, Member, More, Row
+from cleanfw._review.wording import state_of
 from cleanfw._views.layout import age, fit, padded
 
 _WIDE = 70
 _MARK = 4
 _EIGHTHS = " ▏▎▍▌▋▊▉"
-_SHORT = {
-    "recommended": "rec",
-    "manual-only": "man",
-    "blocked": "blk",
-    "kept": "kpt",
-    "in trash": "bin",
-    "": "",
-}
 
 
 def _bar(size: int, largest: int, cells: int) -> str:
@@ -60,7 +51,7 @@ class Table(ScrollView, can_focus=False):
     ) -> None:
         self.rows, self._selected, self._placeholder = rows, selected, placeholder
         sizes = (
-            row.entry.finding.bytes if isinstance(row, Member) else row.bytes
+            row.entry.size if isinstance(row, Member) else row.bytes
             for row in rows
             if not isinstance(row, More)
         )
@@ -114,35 +105,40 @@ class Table(ScrollView, can_focus=False):
     def _cells(self, row: Row, width: int) -> list[tuple[str, str]]:
         """A row as pieces of text, each with its style."""
         is_wide = width >= _WIDE
-        bar_cells = 4 if not is_wide else 8 if width < 100 else 14
-        room = max(width - _MARK - 11 - bar_cells - (21 if is_wide else 4), 4)
-        mark, size, verdict, used, colour, style = "", None, "", "", "grey62", "dim"
+        bar_cells = 0 if not is_wide else 6 if width < 100 else 14
+        room = max(width - _MARK - 10 - (bar_cells + 22 if is_wide else 10), 4)
+        mark, size, state, used, colour, style = "", None, "", "", "grey62", "dim"
         if isinstance(row, Member):
-            entry, finding = row.entry, row.entry.finding
-            mark, size, used, style = self._mark(entry), finding.bytes, age(finding.last_used), ""
-            verdict = "kept" if entry.kept and finding.verdict is not Verdict.BLOCKED else finding.verdict
-            if verdict == Verdict.MANUAL_ONLY and entry.way is Way.PURGE:
-                verdict = "in trash"  # or what was just trashed would look as if it had stayed
-            colour = "cyan" if verdict == "kept" else COLOURS[finding.verdict]
+            entry = row.entry
+            mark, size, used, style = self._mark(entry), entry.size, age(entry.finding.last_used), ""
+            state, colour = state_of(entry, short=not is_wide)
             title = entry.title.removeprefix(f"{row.group.title}/") if row.group else entry.title
-            name = "  " * bool(row.group) + fit(title, room - 2 * bool(row.group), keep_end=True)
+            indent = " " * (is_wide * bool(row.group) + bool(row.fold))
+            name = indent + fit(title, room - len(indent), keep_end=True)
+        elif isinstance(row, Fold):
+            mark, size, style = self._arrow(row), row.bytes, ""
+            state, colour = state_of(row.members[0], short=not is_wide)
+            name = " " * (is_wide * bool(row.group)) + row.title
         elif isinstance(row, Group):
-            count = f" ({len(row.members):,})"
-            picked = bool(self._selected) and any(entry in self._selected for entry in row.members)
-            mark, size, style = f" {'▾' if row.shown else '▸'}{'*' * picked}", row.bytes, "bold"
+            count, room = f" ({len(row.members):,})", room + 10  # it has no state to show
+            mark, size, style = self._arrow(row), row.bytes, "bold"
             name = fit(row.title, room - len(count), keep_end=True) + count
         elif isinstance(row, More):
-            name = f"  {counted(len(row.group.members) - row.group.shown, 'more item')} (Enter)"
+            name = f"{' ' * is_wide}{counted(row.group.hidden, 'more item')} (Enter)"
         else:
             size, name = row.bytes, "everything else"
         return [
             (mark.ljust(_MARK), "bold" if "x" in mark else ""),
             (f"{'' if size is None else format_size(size):>9} ", style),
-            (_bar(size or 0, self._largest, bar_cells) + " ", colour),
+            (_bar(size or 0, self._largest, bar_cells) + " " if is_wide else "", colour),
             (padded(name, room), style),
-            (f" {verdict:<11}" if is_wide else f" {_SHORT[verdict]:<3}", colour),
+            (f" {state:<{11 if is_wide else 9}}", colour),
             (f" {used:>8}" if is_wide else "", "dim"),
         ]
+
+    def _arrow(self, holder: Group | Fold) -> str:
+        picked = bool(self._selected) and any(entry in self._selected for entry in holder.members)
+        return f"{' ' * isinstance(holder, Fold)}{'▾' if holder.is_open else '▸'}{'*' * picked}"
 
     def _mark(self, entry: Entry) -> str:
         if entry.lies_in(self._selected):

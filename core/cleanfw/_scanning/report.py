@@ -11,12 +11,13 @@ from cleanfw._disk.tree import size
 from cleanfw._model.errors import InputError
 from cleanfw._model.findings import Finding
 from cleanfw._model.limits import CAUTION
-from cleanfw._model.paths import as_prefix, nearest, outermost, parent
+from cleanfw._model.paths import as_prefix, nearest
 from cleanfw._model.text import replaced
 from cleanfw._model.vocabulary import Recovery, Verdict
 from cleanfw._scanning.examination import Examination
 from cleanfw._scanning.gaps import blind_spot
-from cleanfw._scanning.items import Item, needed_by, size_of
+from cleanfw._scanning.items import Item
+from cleanfw._scanning.ledger import Ledger
 from cleanfw._scanning.warnings import warnings_of
 from cleanfw._system.disks import Disks, free_bytes
 
@@ -75,36 +76,12 @@ class Report:
 
     def totals(self, findings: Iterable[Finding] | None = None) -> dict[Verdict, int]:
         """Space by verdict, each inode once. Where findings nest, the inner one has the bytes."""
-        items = {str(finding.path): finding for finding in (self.findings if findings is None else findings)}
-        own = {path: finding.bytes for path, finding in items.items()}
-        for path, finding in items.items():
-            is_apart = finding.managed or self._examination.item(finding).is_spared
-            if not is_apart and (outer := nearest(parent(path), items)) and outer != path:
-                own[outer] -= finding.bytes
-        totals = dict.fromkeys(Verdict, 0)
-        for path, finding in items.items():
-            totals[finding.verdict] += max(own[path], 0)
-        return {
-            verdict: max(total - self._repeated(items.values(), verdict), 0)
-            for verdict, total in totals.items()
-        }
-
-    def _repeated(self, findings: Iterable[Finding], verdict: Verdict) -> int:
-        """The space that the findings with this verdict count more than once, through hard links."""
-        examination = self._examination
-        linked = {
-            str(one.path): one
-            for one in findings
-            if one.verdict is verdict and one.reclaimable_bytes < one.bytes
-        }
-        tops = [examination.item(linked[path]) for path in outermost(linked)]
-        if len(tops) < 2:
-            return 0
-        needed: set[str] = set()
-        if verdict is Verdict.RECOMMENDED:
-            leaving = (path for path, item in examination.items.items() if item.is_recommended)
-            needed = needed_by(examination.dependents.needs, leaving)
-        return sum(item.finding.bytes for item in tops) - size_of(examination.tree, tops, needed).allocated
+        shown = self.findings if findings is None else tuple(findings)
+        # A file that is linked from several findings counts for the most cautious verdict.
+        verdicts = sorted(Verdict, key=CAUTION.__getitem__, reverse=True)
+        groups = ([one for one in shown if one.verdict is verdict] for verdict in verdicts)
+        sizes = dict(zip(verdicts, Ledger(self._examination, shown).increments(groups), strict=True))
+        return {verdict: sizes[verdict].allocated for verdict in Verdict}
 
     def select(
         self,

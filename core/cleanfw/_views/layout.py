@@ -8,7 +8,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import click
-from rich.cells import cell_len
 
 from cleanfw._model.paths import within
 from cleanfw._model.text import printable
@@ -19,6 +18,15 @@ COLOURS = {Verdict.RECOMMENDED: "green", Verdict.MANUAL_ONLY: "yellow", Verdict.
 _IS_UNICODE = "utf" in (getattr(sys.stdout, "encoding", None) or "").lower()
 _ELLIPSIS, _FULL, _EMPTY = ("…", "█", "░") if _IS_UNICODE else ("~", "#", ".")
 _NAME_END = 7  # columns, enough for ".tar.gz"
+
+
+def cell_len(text: str) -> int:
+    """The columns that `text` takes. Most text needs no table of widths, which is slow to load."""
+    if text.replace(_ELLIPSIS, "").isascii():
+        return len(text)
+    from rich.cells import cell_len as measured
+
+    return measured(text)
 
 
 def tilde(path: Path | str, home: Path) -> str:
@@ -98,7 +106,6 @@ def age(moment: datetime | None) -> str:
 
 
 def way_back(restore: str, recovery: Recovery) -> str:
-    if recovery is Recovery.NONE:
+    if restore or recovery is Recovery.NONE:
         return printable(restore) or "gone for good"
-    how = "rebuilt" if recovery is Recovery.REBUILD else "downloaded"
-    return f"{how}: {printable(restore)}" if restore else f"{how} when needed"
+    return f"{'rebuilt' if recovery is Recovery.REBUILD else 'downloaded'} when needed"

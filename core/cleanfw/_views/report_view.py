@@ -1,23 +1,21 @@
-"""A scan's findings as text."""
+"""A scan's findings as text. Names are shortened to fit; reasons are wrapped, and never cut."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from datetime import datetime
+import os
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
-import click
-from rich.cells import cell_len
+from attrs import evolve
 
-from cleanfw._model.findings import Finding
 from cleanfw._model.text import counted, printable
 from cleanfw._model.units import format_size
-from cleanfw._model.vocabulary import Recovery, Verdict
+from cleanfw._model.vocabulary import Content, Verdict
+from cleanfw._views.finding_view import title_of
 from cleanfw._views.layout import (
-    COLOURS,
     age,
     bar,
     bold,
+    cell_len,
     dim,
     fit,
     padded,
@@ -26,117 +24,214 @@ from cleanfw._views.layout import (
     way_back,
     wrapped,
 )
+from cleanfw._views.query import Query
+from cleanfw._views.summary import TITLES, Row, Section, Standing, Summary
 
 _SIZE, _AGE = 9, 8
 _NARROW = 64
+_ALWAYS_SHOWN = 3  # rows, however low the terminal
 
-
-class Row(NamedTuple):
-    size: int
-    title: str
-    last_used: datetime | None
-    lead: Finding
-    """The largest finding in it, which speaks for the others."""
-    others: int = 0
+Counts = dict[Standing, int]
 
 
 class ReportView:
-    def __init__(self, home: Path, columns: int) -> None:
-        self._home, self._columns = home, columns
-        self._bar = 10 if columns >= _NARROW else 4
+    """With `everything`, it lists each finding. Otherwise it shows as many rows as fit."""
 
-    def grouped(self, findings: Sequence[Finding]) -> list[Row]:
-        """A row for each project, and for each producer's items outside projects."""
-        groups: dict[Path | str, list[Finding]] = defaultdict(list)
-        for finding in findings:
-            groups[finding.project or finding.adapter].append(finding)
-        rows = []
-        for key, members in groups.items():
-            lead = max(members, key=lambda finding: finding.bytes)
-            title = tilde(key, self._home) if isinstance(key, Path) else printable(key)
-            used = max(filter(None, (member.last_used for member in members)), default=None)
-            size = sum(member.bytes for member in members)
-            rows.append(
-                self.single(lead) if len(members) == 1 else Row(size, title, used, lead, len(members) - 1)
-            )
-        return sorted(rows, key=lambda row: (-row.size, row.title))
+    def __init__(self, summary: Summary, query: Query, home: Path, columns: int, *, everything: bool) -> None:
+        self._summary, self._query, self._home = summary, query, home
+        self._columns, self._everything, self._is_wide = columns, everything, columns >= _NARROW
 
-    def single(self, finding: Finding) -> Row:
-        title = tilde(finding.path, self._home)
-        if finding.packages:
-            title = f"{finding.adapter}: {counted(len(finding.packages), 'unneeded package')}"
-        return Row(finding.bytes, title, finding.last_used, finding)
-
-    def detailed(self, rows: Sequence[Row], limit: int | None = None) -> list[str]:
-        """Two lines a row: what and how large; then why, and how to get it back."""
-        shown = rows[:limit]
-        lines = []
-        for row in shown:
-            lines += [self._headline(row, rows[0].size), self._subline(row)]
-        if rest := rows[len(shown) :]:
-            items = counted(sum(row.others + 1 for row in rest), "more item")
-            lines.append(dim(f"{format_size(sum(row.size for row in rest)):>{_SIZE}} in {items}"))
-        return lines
-
-    def brief(self, rows: Sequence[Row]) -> list[str]:
-        """One line a row."""
-        lines = []
-        room, is_wide = self._columns - _SIZE - 1, self._columns >= _NARROW
-        reasons = [sentence(row.lead.reason, self._home) if is_wide else row.lead.category for row in rows]
-        spare = room - 2 - max(map(cell_len, reasons))
-        name = min(max(cell_len(row.title) for row in rows), max(room // 2, spare))
-        for row, reason in zip(rows, reasons, strict=True):
-            title = padded(row.title, name, keep_end=True)
-            lines.append(f"{format_size(row.size):>{_SIZE}} {title}  {dim(fit(reason, room - name - 2))}")
-        return lines
-
-    def _headline(self, row: Row, largest: int) -> str:
-        room = self._columns - _SIZE - self._bar - _AGE - 3
-        count = f" ({row.others + 1:,} items)" if row.others else ""
-        title = padded(fit(row.title, room - len(count), keep_end=True) + count, room)
-        gauge = bar(row.size, largest, self._bar, row.lead.verdict)
-        return f"{format_size(row.size):>{_SIZE}} {gauge} {title} {age(row.last_used):>{_AGE}}"
-
-    def _subline(self, row: Row) -> str:
-        indent = _SIZE + 1 if self._columns >= _NARROW else 2
-        room = self._columns - indent
-        lead = row.lead
-        reason = sentence(lead.reason, self._home)
-        if lead.verdict is not Verdict.RECOMMENDED:
-            return "\n".join(map(dim, wrapped(reason, self._columns, " " * indent)))
-        back = way_back(lead.restore, lead.recovery)
-        if lead.restore and cell_len(f"{reason}; {back}") > room:
-            back = printable(lead.restore)
-        back = fit(back, max(room - cell_len(reason) - 2, room * 3 // 5))
-        return " " * indent + dim(f"{fit(reason, room - cell_len(back) - 2)}; {back}")
-
-    def finding(self, finding: Finding) -> list[str]:
-        """Everything about one finding."""
-        size = format_size(finding.bytes)
-        if finding.reclaimable_bytes != finding.bytes:
-            size += f", of which {format_size(finding.reclaimable_bytes)} is not linked from elsewhere"
-        has_way_back = finding.restore or finding.recovery is not Recovery.NONE
-        fields = {
-            "Because": sentence(finding.reason, self._home),
-            "Kind": f"{finding.category}, from {printable(finding.adapter)}",
-            "Owner": str(finding.ownership),
-            "Size": size,
-            "Last use": f"{finding.last_used.astimezone():%Y-%m-%d} ({age(finding.last_used)})"
-            if finding.last_used
-            else "",
-            "Get back": way_back(finding.restore, finding.recovery) if has_way_back else "",
-            "With it": ", ".join(tilde(path, self._home) for path in finding.companions),
-            "Packages": printable(" ".join(finding.packages)),
-            "Hazards": ", ".join(sorted(finding.hazards)),
+    @cached_property
+    def _rows(self) -> dict[Standing, list[Row]]:
+        summary, everything = self._summary, self._everything
+        return {
+            section.standing: summary.rows(section, folded=not everything or section is summary.recommended)
+            for section in (summary.recommended, *summary.left, *[summary.blocked] * everything)
         }
-        verdict = click.style(str(finding.verdict), fg=COLOURS[finding.verdict], bold=True)
-        lines = [bold(tilde(finding.path, self._home)), f"  {'Verdict':<9} {verdict}"]
-        for label, value in fields.items():
-            lines += wrapped(value, self._columns, f"  {label:<9} ") if value else []
-        lines += ["", "Evidence"]
-        for evidence in finding.evidence:
-            lines += wrapped(sentence(evidence.detail, self._home), self._columns, "  - ")
-            lines.append(
-                dim(f"    {printable(evidence.adapter)}: {evidence.provenance}, {evidence.confidence}")
-            )
+
+    def report(self, height: int) -> list[str]:
+        """What is recommended, what is left, the totals, and the commands to go on with."""
+        if self._everything:
+            return self._report({standing: len(rows) for standing, rows in self._rows.items()})
+        shown = dict.fromkeys(self._rows, 0)
+        for count, standing in enumerate(self._turns()):
+            more = {**shown, standing: shown[standing] + 1}
+            if count >= _ALWAYS_SHOWN and len(self._report(more)) > height:
+                break
+            shown = more
+        return self._report(shown)
+
+    def recommended(self, height: int) -> list[str]:
+        """Only the recommended rows, as `clean` shows them."""
+        count = len(self._rows[Verdict.RECOMMENDED])
+        if not self._everything:
+            count = min(count, max((height - 2) // 2, _ALWAYS_SHOWN))
+        return self._recommended(count)
+
+    def _turns(self) -> Iterator[Standing]:
+        """The order in which sections get one more row: by turns, with two for the recommended."""
+        waiting = {standing: len(rows) for standing, rows in self._rows.items()}
+        urgent = sorted(self._summary.left, key=lambda one: (one.standing is not Content.CHANGED, -one.size))
+        left = [section.standing for section in urgent]
+        while any(waiting.values()):
+            for standing in (Verdict.RECOMMENDED, Verdict.RECOMMENDED, *left):
+                if waiting[standing]:
+                    waiting[standing] -= 1
+                    yield standing
+
+    def _report(self, shown: Counts) -> list[str]:
+        summary = self._summary
+        lines = [*map(bold, wrapped(self._headline(), self._columns))]
+        lines += self._recommended(shown[Verdict.RECOMMENDED])
+        if summary.left:
+            lines += ["", bold(f"Left for you to review: {format_size(summary.left_bytes)}")]
+        for section in summary.left:
+            lines += self._section(section, shown[section.standing])
+        if self._everything and summary.blocked.findings:
+            lines += ["", *self._section(summary.blocked, shown[Verdict.BLOCKED])]
+        lines += ["", *wrapped(self._totals(), self._columns)]
+        if summary.report.blind_spot:
+            lines += map(dim, wrapped(f"Note: {summary.report.blind_spot}.", self._columns))
+        is_partial = any(shown[standing] < len(rows) for standing, rows in self._rows.items())
+        return lines + self._next_steps(is_partial)
+
+    def _headline(self) -> str:
+        section = self._summary.recommended
+        if halted := self._summary.report.halted:
+            return f"Nothing can be removed: {sentence(halted, self._home)}"
+        if not section.findings:
+            return f"Nothing{' that passes the filters' * self._query.is_filtered} is recommended."
+        items = counted(len(section.findings), "recommended item")
+        return f"Clean would free {format_size(section.size)}: {items}"
+
+    def _recommended(self, count: int) -> list[str]:
+        rows, lines = self._rows[Verdict.RECOMMENDED], []
+        for row in rows[:count]:
+            lines.append(self._gauged(row, rows[0].size))
+            if self._everything and len(row.members) > 1:
+                lines += [line for one in row.members for line in self._member(self._summary.row([one]))]
+            else:
+                lines += self._below(self._proof(row))
+        if rest := rows[count:]:
+            items = counted(sum(len(row.members) for row in rest), "more item")
+            lines += self._remark(sum(row.size for row in rest), f"in {items}")
+        return lines + self._shared(self._summary.recommended)
+
+    def _section(self, section: Section, count: int) -> list[str]:
+        rows, items = self._rows[section.standing], counted(len(section.findings), "item")
+        hidden = sum(len(row.members) for row in rows[count:])
+        heading = f"{TITLES[section.standing]}: {format_size(section.size)} in {items}"
+        heading += f" ({hidden:,} not shown)" if hidden and count else " (not shown)" * bool(hidden)
+        lines = wrapped(heading, self._columns, rest="  ")
+        for row in rows[:count]:
+            lines += self._with_reason(row)
+        return lines + (self._shared(section) if count == len(rows) else [])
+
+    def _shared(self, section: Section) -> list[str]:
+        """The part of a section that no row frees alone."""
+        shared = section.size - sum(row.size for row in self._rows[section.standing])
+        if shared * 1000 <= section.size:
+            return []
+        return self._remark(shared, "shared, as with a package store; freed only when both sides go")
+
+    def _remark(self, size: int, text: str) -> list[str]:
+        return [*map(dim, wrapped(text, self._columns, f"{format_size(size):>{_SIZE}} "))]
+
+    def _gauged(self, row: Row, largest: int) -> str:
+        cells = 10 if self._is_wide else 4
+        room = self._columns - _SIZE - cells - _AGE - 3
+        used = max(filter(None, (member.last_used for member in row.members)), default=None)
+        gauge, title = bar(row.size, largest, cells, Verdict.RECOMMENDED), self._title(row, room)
+        return f"{format_size(row.size):>{_SIZE}} {gauge} {padded(title, room)} {age(used):>{_AGE}}"
+
+    def _member(self, row: Row) -> list[str]:
+        """One item of a group. Its size is set in, since the group's row has counted it."""
+        start = f"{'':>{_SIZE if self._is_wide else 1}} {format_size(row.size):>{_SIZE + 1}} "
+        return [
+            start + self._title(row, self._columns - len(start)),
+            *self._below(self._proof(row), len(start)),
+        ]
+
+    def _with_reason(self, row: Row) -> list[str]:
+        lead = row.members[0]
+        reason = sentence(lead.reason, self._home)
+        if lead.next_step and (self._everything or not lead.needs_network):  # that has a line at the end
+            reason += f"; to prove it, {printable(lead.next_step)}"
+        line = f"{format_size(row.size):>{_SIZE}} {self._title(row, self._columns - _SIZE - 1)}"
+        if cell_len(f"{line}  {reason}") <= self._columns:
+            return [f"{line}  {dim(reason)}"]
+        return [line, *self._below(reason)]
+
+    def _proof(self, row: Row) -> str:
+        """Why it can go and, if the line has room, how it comes back."""
+        lead = row.members[0]
+        reason, room = sentence(lead.reason, self._home), self._columns - self._indent
+        whole = f"{reason}; {'get back: ' * bool(lead.restore)}{way_back(lead.restore, lead.recovery)}"
+        return whole if self._everything or cell_len(whole) <= room else reason
+
+    @property
+    def _indent(self) -> int:
+        return _SIZE + 1 if self._is_wide else 2
+
+    def _below(self, text: str, indent: int = 0) -> list[str]:
+        return [*map(dim, wrapped(text, self._columns, " " * (indent or self._indent)))]
+
+    def _title(self, row: Row, room: int) -> str:
+        lead = row.members[0]
+        if len(row.members) == 1:
+            return fit(title_of(lead, self._home), room, keep_end=True)
+        if lead.verdict is Verdict.RECOMMENDED:
+            title = tilde(lead.project, self._home) if lead.project else printable(lead.adapter)
+        elif lead.name:
+            title = printable(lead.adapter)
+        else:
+            title = tilde(os.path.join(lead.path.parent, "*"), self._home)
+        count = f" ({len(row.members):,} items)"
+        return fit(title, room - len(count), keep_end=True) + count
+
+    def _totals(self) -> str:
+        summary = self._summary
+        rest = [(summary.blocked.size, "is blocked")]
+        rest += [(summary.other, "is other files" + " or filtered out" * self._query.is_filtered)]
+        parts = " and ".join(f"{format_size(size)} {what}" for size, what in rest if size)
+        return f"Scanned {format_size(summary.total)}" + (f"; of the rest, {parts}." if parts else ".")
+
+    def _next_steps(self, is_partial: bool) -> list[str]:
+        summary = self._summary
+        steps = []
+        if summary.recommended.findings:
+            steps.append((self._command("clean"), "asks, then deletes the recommended"))
+        if summary.left:
+            steps.append((self._command("review"), "lets you choose from what is left"))
+        elif is_partial:
+            steps.append((self._command("scan --all"), "lists every item"))
+        return self._steps(steps + self._network_step("scan"))
+
+    def after_clean(self) -> list[str]:
+        """What a clean leaves, and the commands for it."""
+        summary = self._summary
+        left = f"lets you choose from the {format_size(summary.left_bytes)} that is left"
+        return self._steps(
+            [(self._command("review"), left)] * bool(summary.left) + self._network_step("clean")
+        )
+
+    def _network_step(self, start: str) -> list[tuple[str, str]]:
+        size, waiting = self._summary.with_network
+        if not waiting or self._query.allow_network:
+            return []
+        command = evolve(self._query, allow_network=True).command(start, self._summary.report, self._home)
+        return [(command, f"may prove {format_size(size)} more, in {counted(len(waiting), 'item')}")]
+
+    def _command(self, start: str) -> str:
+        return self._query.command(start, self._summary.report, self._home)
+
+    def _steps(self, steps: Sequence[tuple[str, str]]) -> list[str]:
+        lines: list[str] = []
+        widest = max((cell_len(command) for command, _ in steps), default=0)
+        for command, effect in steps:
+            line = f"{'  or:' if lines else 'Next:'} {bold(command)}"
+            if 8 + widest + len(effect) <= self._columns:
+                lines.append(f"{line}{' ' * (widest - cell_len(command))}  {dim(effect)}")
+            else:  # the plain commands explain themselves, but a figure must not be lost
+                lines += [line, *(self._below(effect, 6) if any(map(str.isdigit, effect)) else ())]
         return lines

@@ -1,0 +1,74 @@
+"""The report's sections and sums."""
+
+import click
+import pytest
+
+from cleanfw import Category, Claim, Content, Unproven, Verdict
+from cleanfw._views.query import Query
+from cleanfw._views.report_view import ReportView
+from cleanfw._views.summary import Summary
+from support.plugins import adapter, proven
+
+MIB = 1 << 20
+LONG = "was compared with nothing at all, because the record that its producer keeps of it has gone missing"
+
+
+@pytest.fixture
+def report(home):
+    """Each kind of finding. Of the files that `store` links to, one is in a tree that stays."""
+    sizes = {"store/a": 4, "store/b": 2, "tree/own": 1, "offline/x": 8, "edited/x": 3, "stuff/x": 11}
+    for name, mebibytes in {**sizes, "stuff/run.log": 1, "notes": 5}.items():
+        home.write(name, b"\1" * (mebibytes * MIB))
+    (home / "tree/a").hardlink_to(home / "store/a")
+    (home / "offline/b").hardlink_to(home / "store/b")
+
+    def inspect():
+        yield from (*proven(home / "store"), *proven(home / "tree"))
+        for name in ("offline", "edited"):
+            yield Claim(home / name, "is a tree", category=Category.DEPENDENCIES, identity=name)
+        yield Unproven(home / "offline", LONG, needs_network=True)
+        yield Unproven(home / "edited", "1 file was edited: x", content=Content.CHANGED)
+
+    home.adapters["mine"] = adapter(inspect)
+    return home.scan()
+
+
+def shown(home, report, columns=80, height=100, **asked):
+    view = ReportView(Summary(report, report.findings), Query(**asked), home.path, columns, everything=False)
+    return [click.unstyle(line) for line in view.report(height)]
+
+
+def test_the_sections_count_each_byte_once(home, report):
+    summary = Summary(report, report.findings)
+    sizes = [summary.recommended.size, *(section.size for section in summary.left), summary.other]
+    assert [size // MIB for size in sizes] == [5, 10, 3, 12, 5]
+    assert summary.recommended.size == home.cleaner().plan(report).reclaimable_bytes
+    totals = report.totals()
+    assert [totals[verdict] // MIB for verdict in Verdict] == [5, 25, 0]
+
+
+@pytest.mark.parametrize("columns", [50, 80])
+def test_one_headline_plain_groups_and_whole_reasons(home, report, columns):
+    lines = shown(home, report, columns)
+    text = " ".join(" ".join(lines).split())
+    assert max(map(len, lines)) <= columns
+    assert lines[0] == "Clean would free 5.0 MiB: 2 recommended items"
+    for wanted in (
+        "Not checked: 10.0 MiB in 1 item 8.0 MiB ~/offline " + LONG + " 2.0 MiB shared",
+        "Holds your changes: 3.0 MiB in 1 item 3.0 MiB ~/edited 1 file was edited",
+        "Unknown, maybe an only copy: 12.0 MiB in 2 items",
+        "cleanfw scan --allow-network may prove 10.0 MiB more",
+    ):
+        assert wanted in text
+
+
+def test_a_low_terminal_counts_what_it_leaves_out_but_shows_your_changes(home, report):
+    text = "\n".join(shown(home, report, height=5))
+    assert "~/edited" in text
+    assert "12.0 MiB in 2 items (not shown)" in text
+
+
+def test_the_network_is_not_suggested_twice(home, report):
+    text = "\n".join(shown(home, report, allow_network=True))
+    assert "cleanfw clean --allow-network" in text
+    assert "may prove" not in text

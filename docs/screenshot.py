@@ -1,24 +1,29 @@
-"""Draw docs/review.svg: the review of a made-up home, which is built and then really scanned.
+"""Draw docs/review.svg and the README's report, from a made-up home that is built and then really scanned.
 
-    python docs/screenshot.py [OUTPUT]
+    python docs/screenshot.py
 
-It needs git and cargo, and about 1 GiB in the temporary folder for a few seconds.
+It needs git, cargo and npm, and about 1 GiB in the temporary folder for a minute. It uses no network.
 """
 
 import asyncio
+import importlib
 import os
 import py_compile
 import re
+import shutil
 import sys
 import tempfile
 import time
 from pathlib import Path
 
 from cleanfw._review.app import Review
+from cleanfw._views.query import Query
 from cleanfw.testing import Home
 
 MIB, DAY = 1 << 20, 86400
-SIZE = (100, 26)
+SIZE = (100, 30)
+DOCS = Path(__file__).resolve().parent
+REPORT = re.compile(r"(<!-- generated: report -->\n).*?(<!-- end-generated: report -->)", re.DOTALL)
 
 
 def fill(home: Home, name: str, mebibytes: float, head: bytes = b"") -> None:
@@ -45,7 +50,26 @@ def crate(home: Home, name: str, mebibytes: int, days: int) -> None:
     make_old(home / project, days)
 
 
+def node_projects(home: Home) -> None:
+    """Three real installs from the tests' registry: one untouched, one edited, one with no cached copy."""
+    sys.path.insert(0, str(DOCS.parent / "tests"))
+    registry = importlib.import_module("support.npm_registry")
+    for name, mebibytes in (("charts", 42), ("router", 27), ("editor", 61)):
+        registry.PACKAGES.append((name, "1.0.0", {}, {"dist/bundle.js": "0" * (mebibytes * MIB)}))
+    with registry.serving(home):
+        registry.project(home, "src/blog", "npm", "editor")
+        shutil.rmtree(home / ".npm")
+        registry.project(home, "src/dashboard", "npm", "charts")
+        registry.project(home, "src/shop", "npm", "router")
+    shutil.rmtree(home / ".npm/_logs")
+    time.sleep(1)
+    home.write("src/shop/node_modules/router/index.js", "// a fix that was never sent upstream\n")
+    for name, days in (("blog", 300), ("dashboard", 70), ("shop", 12)):
+        make_old(home / "src" / name, days)
+
+
 def furnish(home: Home) -> None:
+    node_projects(home)
     fill(home, "src/raytracer/renders/frame-0001.exr", 58)
     fill(home, "src/raytracer/bench.log", 9.5)
     crate(home, "raytracer", 110, days=140)
@@ -66,24 +90,30 @@ def furnish(home: Home) -> None:
     make_old(home / "vm", 30)
 
 
+def report(home: Home) -> str:
+    window = {"COLUMNS": "80", "LINES": "26"}
+    return home.run(sys.executable, "-m", "cleanfw", "scan", "~", env=window)
+
+
 async def photograph(home: Home) -> str:
-    app = Review(home.cleaner(), [str(home.path)])
+    cleaner, query = home.cleaner(), Query(paths=[str(home.path)])
+    app = Review(cleaner, query, query.scan(cleaner, search_home=True))
     async with app.run_test(size=SIZE) as pilot:
-        await app.workers.wait_for_complete()
-        await pilot.press("a", "slash", *"ndk", "enter", "space", "slash", "escape")
-        await pilot.press("slash", *"raytracer/target", "enter", "escape")
+        await pilot.press("a", "tab", "space")
         await pilot.pause(1)
         # Without the web fonts, opening the picture fetches nothing.
         return re.sub(r"@font-face \{.*?\}\s*", "", app.export_screenshot(simplify=True), flags=re.DOTALL)
 
 
 def main() -> None:
-    output = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).with_name("review.svg")
     os.environ.pop("NO_COLOR", None)
     with tempfile.TemporaryDirectory() as folder:
         home = Home(Path(folder, "home"))
         furnish(home)
-        output.write_text(asyncio.run(photograph(home)), encoding="utf-8")
+        block, readme = f"```console\n$ cleanfw scan ~\n{report(home)}```\n", DOCS.parent / "README.md"
+        text = REPORT.sub(lambda found: found[1] + block + found[2], readme.read_text(encoding="utf-8"))
+        readme.write_text(text, encoding="utf-8")
+        (DOCS / "review.svg").write_text(asyncio.run(photograph(home)), encoding="utf-8")
 
 
 if __name__ == "__main__":

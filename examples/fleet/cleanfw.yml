@@ -1,6 +1,6 @@
 # Installs cleanfw, scans every host and writes one summary. It deletes only with -e cleanfw_clean=true.
 #
-#   ansible-playbook -i inventory.ini cleanfw.yml -e cleanfw_wheel=/path/to/cleanfw-0.1.0-py3-none-any.whl
+#   ansible-playbook -i inventory.ini cleanfw.yml -e cleanfw_wheel=/path/to/cleanfw-0.2.0-py3-none-any.whl
 #
 # The variables are described in docs/unattended.md.
 - name: Scan a fleet, and clean it when asked

@@ -5,8 +5,9 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-from cleanfw import Category, Cleaner, Config, Finding, Ownership, printable
+from cleanfw import Category, Cleaner, Config, Finding, Ownership, __version__, printable
 
+ADAPTERS = ["git", "bytecode", "tagged", "venv", "node-modules", "cargo", "frameworks"]
 DISPOSABLE = {Category.BUILD, Category.CACHE, Category.DEPENDENCIES, Category.ENVIRONMENT}
 
 
@@ -20,8 +21,11 @@ class RefuseDisposableFiles(BuildHookInterface):  # type: ignore[type-arg]
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         if version == "editable":
             return
-        # Config() and not the user's settings, so that the build is the same for everyone.
-        report = Cleaner(Config()).scan(self.root)
+        # Neither the user's settings nor their plugins, so that the build is the same for everyone.
+        # That is safe only because this hook removes nothing.
+        report = Cleaner(Config(), installed=ADAPTERS).scan(self.root)
+        if report.halted:
+            raise RuntimeError(f"cleanfw {__version__} cannot judge the files: {printable(report.halted)}")
         disposable = {finding.path: finding for finding in report.findings if is_disposable(finding)}
         refused: dict[Path, Finding] = {}
         for file in self.build_config.builder.recurse_included_files():

@@ -16,20 +16,20 @@ LONG = "was compared with nothing at all, because the record that its producer k
 @pytest.fixture
 def report(home):
     """Each kind of finding. Of the files that `store` links to, one is in a tree that stays."""
-    sizes = {"store/a": 4, "store/b": 2, "tree/own": 1, "offline/x": 8, "edited/x": 3, "stuff/x": 11}
-    for name, mebibytes in {**sizes, "stuff/run.log": 1, "notes": 5}.items():
+    sizes = {"p/store/a": 4, "p/store/b": 2, "p/tree/own": 1, "p/offline/x": 8, "p/edited/x": 3}
+    for name, mebibytes in {**sizes, "stuff/x": 11, "stuff/run.log": 1, "notes": 5}.items():
         home.write(name, b"\1" * (mebibytes * MIB))
-    (home / "tree/a").hardlink_to(home / "store/a")
-    (home / "offline/b").hardlink_to(home / "store/b")
+    (home / "p/tree/a").hardlink_to(home / "p/store/a")
+    (home / "p/offline/b").hardlink_to(home / "p/store/b")
 
     def inspect():
-        yield from (*proven(home / "store"), *proven(home / "tree"))
+        yield from (*proven(home / "p/store"), *proven(home / "p/tree"))
         for name in ("offline", "edited"):
-            yield Claim(home / name, "is a tree", category=Category.DEPENDENCIES, identity=name)
-        yield Unproven(home / "offline", LONG, needs_network=True)
-        yield Unproven(home / "edited", "1 file was edited: x", content=Content.CHANGED)
+            yield Claim(home / "p" / name, "is a tree", category=Category.DEPENDENCIES, identity=name)
+        yield Unproven(home / "p/offline", LONG, needs_network=True)
+        yield Unproven(home / "p/edited", "1 file was edited: x", content=Content.CHANGED)
 
-    home.adapters["mine"] = adapter(inspect)
+    home.adapters["mine"] = adapter(inspect, root="p")
     return home.scan()
 
 
@@ -54,8 +54,8 @@ def test_one_headline_plain_groups_and_whole_reasons(home, report, columns):
     assert max(map(len, lines)) <= columns
     assert lines[0] == "Clean would free 5.0 MiB: 2 recommended items"
     for wanted in (
-        "Not checked: 10.0 MiB in 1 item 8.0 MiB ~/offline " + LONG + " 2.0 MiB shared",
-        "Holds your changes: 3.0 MiB in 1 item 3.0 MiB ~/edited 1 file was edited",
+        "Not checked: 10.0 MiB in 1 item 8.0 MiB ~/p/offline " + LONG + " 2.0 MiB shared",
+        "Holds your changes: 3.0 MiB in 1 item 3.0 MiB ~/p/edited 1 file was edited",
         "Unknown, maybe an only copy: 12.0 MiB in 2 items",
         "cleanfw scan --allow-network may prove 10.0 MiB more",
     ):
@@ -64,8 +64,8 @@ def test_one_headline_plain_groups_and_whole_reasons(home, report, columns):
 
 def test_a_low_terminal_counts_what_it_leaves_out_but_shows_your_changes(home, report):
     text = "\n".join(shown(home, report, height=5))
-    assert "~/edited" in text
-    assert "12.0 MiB in 2 items (not shown)" in text
+    assert "~/p/edited" in text
+    assert "10.0 MiB in 1 item (not shown)" in text
 
 
 def test_the_network_is_not_suggested_twice(home, report):

@@ -40,7 +40,8 @@ def test_the_documented_ten_lines_scan_select_plan_and_apply(home, monkeypatch):
     assert len(source.splitlines()) <= 10
     exec(source, names)
     monkeypatch.setenv("HOME", str(home.path))
-    home.write(".config/cleanfw/config.toml", "not read, since the program has a config of its own")
+    home.write(".config/cleanfw/config.toml", 'keep = ["~/store/theirs"]')
+    theirs = home.write("store/theirs")
     old, kept, others = home.write("store/old"), home.write("store/a.sqlite"), bytecode(home, "app")
     age(home.path, 30)
     recent = home.write("store/recent")
@@ -48,8 +49,19 @@ def test_the_documented_ten_lines_scan_select_plan_and_apply(home, monkeypatch):
     size, seen = old.stat().st_blocks * 512, []
 
     assert names["tidy"](home.path, MyTool(home / "store"), seen.append, lambda: False) == (size, [])
-    assert [path.exists() for path in (old, kept, recent, others)] == [False, True, True, True]
+    assert [path.exists() for path in (old, kept, theirs, recent, others)] == [False, *[True] * 4]
     assert list(dict.fromkeys(progress.stage for progress in seen)) == ["scanning", "proving", "removing"]
+
+
+def test_the_documented_workspace_is_cleaned_only_because_it_is_vouched_for(home, monkeypatch):
+    names = {}
+    exec(code_blocks("library.md", "python")[1], names)
+    monkeypatch.setenv("HOME", str(home.path))
+    cache = python_repository(home, ".runner/work/app")
+    age(home.path, 1)
+    home.assert_verdict(cache, "manual-only")
+    assert names["clean_workspace"](home / ".runner/work").ok
+    assert not cache.exists()
 
 
 def test_a_scan_can_be_cancelled_while_an_adapter_is_stuck(home):

@@ -84,5 +84,5 @@ def test_the_schemas_know_the_whole_vocabulary():
 
 def test_the_documented_lines_load_a_schema():
     names = {}
-    exec(code_blocks("library.md", "python")[1], names)
+    exec(code_blocks("library.md", "python")[-1], names)
     assert names["schema"] == schema("report")

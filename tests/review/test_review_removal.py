@@ -309,7 +309,7 @@ def test_a_folder_of_unknown_purpose_opens_so_that_one_file_can_go(home):
 
 
 def unproven_trees(home, count, edited=()):
-    trees = [home.write(f"p{number:02}/tree/file").parent for number in range(count)]
+    trees = [home.write(f"store/p{number:02}/tree/file").parent for number in range(count)]
 
     def inspect():
         for tree in filter(Path.exists, trees):
@@ -345,7 +345,14 @@ def test_deleting_for_good_names_what_is_changed_or_unknown_first(home):
         await you.press(*["space"] * 4, "D")
         await you.sees("1 item holds your changes. 1 item may be the only")
         dialog = you.text.partition("Delete for good?")[2]
-        names = ["Holds your changes", "~/p02/tree", "Unknown", "~/run.log", "not proven", "~/p00/tree"]
+        names = [
+            "Holds your changes",
+            "~/store/p02/tree",
+            "Unknown",
+            "~/run.log",
+            "not proven",
+            "~/store/p00/tree",
+        ]
         assert sorted(names, key=dialog.index) == names
         await you.press("n")
 

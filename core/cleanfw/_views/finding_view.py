@@ -31,7 +31,8 @@ def title_of(finding: Finding, home: Path) -> str:
         return tilde(finding.path, home)
     if finding.category is Category.TRASH:
         return f"{sentence(finding.name, home)} (in the trash)"
-    return f"{printable(finding.adapter)}: {sentence(finding.name, home)}"
+    keeper = f"{printable(finding.adapter)}: " * (finding.category is Category.MODEL)
+    return keeper + sentence(finding.name, home)
 
 
 def shared_note(finding: Finding) -> str:

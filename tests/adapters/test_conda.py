@@ -159,6 +159,7 @@ def test_pixis_cache_goes_but_for_a_changed_package(home, url):
 
     assert not package.exists()
     assert not list(home.path.glob(".cache/rattler/cache/repodata/*.json"))
+    home.assert_verdict(f"{package}.lock", "blocked", because="pixi controls")
     assert home.run(home / "p/.pixi/envs/default/bin/alpha") == "1\n"
     shutil.rmtree(home / "p/.pixi/envs")
     assert home.run("pixi", "run", "alpha", cwd="p") == "1\n"

@@ -133,7 +133,8 @@ class Cache:
 
     def cleanfw_inspect(self, root: Path, host: Host) -> Iterator[Fact]:
         facts = [fact for store in self.stores for fact in store.inspect(root, host)]
-        if facts:  # a setting alone does not make a folder the producer's
+        has_lock = any(host.is_file(root / lock.path) for store in self.stores for lock in store.locks)
+        if facts or has_lock:  # a setting alone does not make a folder the producer's
             yield Namespace(root, f"{self.tool}'s cache", excludes=[root / name for name in self.excludes])
         yield from facts
 

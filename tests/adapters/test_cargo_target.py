@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from cleanfw.testing import Home
+from support.cli import cleanfw
 from support.holding import lock_held
 from support.projects import RUSTUP_HOME, cargo, crate
 from support.tools import needs
@@ -91,7 +92,7 @@ def test_only_folders_that_cargo_or_rustc_would_name_go_with_a_profile(home):
     profile = crate(home, "app") / "debug"
     for folder in ("deps/results", "build/mine", ".fingerprint/mine", "incremental/my-experiments"):
         home.write(profile / folder / "run1.csv")
-        home.assert_verdict(profile, "manual-only", because=f"holds {folder},")
+        home.assert_verdict(profile, "manual-only", because=f"holds {folder}")
         shutil.rmtree(profile / folder)
     for folder in ("deps/rmetaAb3xYz", "examples/rustc0Qw9zz", "build/my-app/0123456789abcdef"):
         home.write(profile / folder / "lib.rmeta")
@@ -212,3 +213,22 @@ def test_the_way_back_gives_the_same_program(home, command, program):
     assert not program.exists()
     home.run("sh", "-c", restore, cwd="app")
     assert home.run(program) == said
+
+
+@pytest.mark.parametrize("folder", [".fingerprint/my-app-*", "build/my-app-*", "incremental/it-*/s-*/"])
+def test_a_users_file_deep_in_a_profile_holds_it_back(workspace, folder):
+    mine = workspace.write(next(workspace.path.glob(f"ws/target/debug/{folder}")) / "notes.txt")
+    try:
+        workspace.assert_verdict(mine, "manual-only", because="notes.txt, which Cargo did not build")
+    finally:
+        mine.unlink()
+
+
+def test_restore_replays_the_receipt(home):
+    home.environ["RUSTUP_HOME"] = RUSTUP_HOME
+    target = crate(home, "app")
+    cargo(home, "app", "build", "--release")
+    cleanfw(home, "clean", "--yes", home.path)
+    assert not target.exists()
+    cleanfw(home, "restore", "--yes", home / "app")
+    assert (target / "debug/my-app").exists() and (target / "release/my-app").exists()

@@ -3,7 +3,6 @@ import sys
 import pytest
 
 from support.projects import TAG
-from support.tools import needs
 
 PYTEST = (sys.executable, "-B", "-m", "pytest", "-q")
 
@@ -109,10 +108,3 @@ def test_a_users_file_that_is_named_like_ruffs_stays(home, project):
 def test_a_tag_of_an_unknown_producer_proves_nothing(home):
     home.write("photos/CACHEDIR.TAG", TAG)
     home.assert_verdict("photos", "manual-only", because="unknown producer")
-
-
-def test_toxs_folder_is_for_review(home):
-    needs("tox")
-    home.write("p/tox.ini", "[tox]\nenv_list = py\nno_package = true\n")
-    home.run("tox", "--notest", cwd="p", env={"VIRTUALENV_NO_SEED": "1"})
-    home.assert_verdict("p/.tox", "manual-only", because="tox's environments")

@@ -45,7 +45,7 @@ _MYPY_MARKS = {".data.json": b'"MypyFile"', ".meta.json": b'"interface_hash"', "
 _MYPY_TWINS = {"data": "meta", "meta": "data"}
 # A 64-bit hash, in decimal or, in early versions, in hexadecimal.
 _RUFF = Layout("ruff", r"\d+\.\d+\.\d+\S*|content", r"\d{15,20}|(?!\d+$)[0-9a-f]{14,16}|\.tmp\w{6}")
-_HAS_AN_ADAPTER = re.compile(rb"created by (cargo|meson)").search
+_HAS_AN_ADAPTER = re.compile(rb"created by (cargo|meson|tox)").search
 
 
 def cleanfw_adapter() -> Adapter:
@@ -64,8 +64,6 @@ def cleanfw_inspect(root: Path, host: Host) -> Iterator[Fact]:
     layout = _layout(text, host.head(folder / ".gitignore", 256))
     if layout is None:
         detail = "is tagged as a cache, but by an unknown producer"
-        if b"created by tox" in text:
-            detail = "holds tox's environments, whose content no lockfile vouches for"
         how = Provenance.DOCUMENTED_FORMAT
         yield Candidate(folder, detail, provenance=how, confidence=Confidence.OBSERVED)
         return

@@ -2,18 +2,35 @@
 
 import os
 import re
+from collections.abc import Iterator
 
 from cleanfw import Host
 
 LOCKS = (".cargo-lock", ".cargo-build-lock", ".cargo-artifact-lock")
-_UNIT_FOLDERS = (".fingerprint", "build", "incremental")
-_PROFILE_FOLDERS = frozenset({*_UNIT_FOLDERS, "deps", "examples"})
+_TEMPORARY = r"(rmeta|rustc|\.tmp)[0-9A-Za-z]{6}(\.temp-archive)?"  # left by an interrupted rustc
+_UNIT = r"[\w-]+-[0-9a-f]{16}/"
+_SESSION = r"\w+-[0-9a-z]{8,13}/s-[0-9a-z-]+"
+_KINDS = r"(dep|output|lib|bin|test|example|bench|integration|doc\w*|build|run)"
+# Build scripts write anything in `out`. So may Cargo's newer layout, which has `name/hash` for `name-hash`.
+_ANYTHING = rf"({_UNIT}(out|{_TEMPORARY})|[\w-]+/[0-9a-f]{{16}})/.*"
+_UNITS = {
+    ".fingerprint": (_UNIT, rf"{_UNIT}(invoked\.timestamp|{_KINDS}-[\w-]+(\.json)?)"),
+    "build": (
+        rf"[\w-]+/|{_ANYTHING}",
+        rf"{_UNIT}(invoked\.timestamp|output|stderr|root-output|(lib)?build[_-]script[_-][\w.-]+)|{_ANYTHING}",
+    ),
+    "incremental": (
+        rf"\w+-[0-9a-z]{{8,13}}/|{_SESSION}/",
+        rf"{_SESSION}(\.lock|/[\w.-]+\.(o|bin|bc|dwo|rmeta|s|ll))",
+    ),
+}
+"""For each such folder, the paths of the folders and of the files in it."""
+_PROFILE_FOLDERS = frozenset({*_UNITS, "deps", "examples"})
 _HASH = re.compile(r"-([0-9a-f]{16})(?=\.|$)")
 _EMITTED = re.compile(
     r"|(\.[\w.-]+)?\.(d|rlib|rmeta|so|a|o|dw[op]|wasm|js|exe|dll|lib|exp|pdb|ll|bc|s|mir|gcno|gcda)"
     r"|\.long-type-\d+\.txt"
 ).fullmatch
-_TEMPORARY = r"(rmeta|rustc|\.tmp)[0-9A-Za-z]{6}(\.temp-archive)?"  # left by an interrupted rustc
 _BINARIES = (b"\x7fELF", b"!<ar", b"\0asm", b"MZ")
 _PRODUCT_SUFFIXES = ("", ".rlib", ".so", ".a", ".dwp", ".wasm", ".exe", ".dll")
 
@@ -58,8 +75,7 @@ class Profile:
             stem, dot, suffix = entry.name.partition(".")
             if crates.isdisjoint((stem, stem.removeprefix("lib"))) or not _is_emitted(entry, dot + suffix):
                 self.strays.append(self._name(entry))
-        for name in _UNIT_FOLDERS:
-            self.strays += [self._name(one) for one in self._entries(name) if not _is_unit(one, name, host)]
+        self.strays += [name for kind in _UNITS for name in _strays_in_units(path, kind, host)]
 
     def _entries(self, folder: str) -> Entries:
         return [
@@ -120,19 +136,15 @@ def _is_temporary(entry: os.DirEntry[str]) -> bool:
     return entry.is_dir(follow_symlinks=False) and re.fullmatch(_TEMPORARY, entry.name) is not None
 
 
-def _is_unit(entry: os.DirEntry[str], parent: str, host: Host) -> bool:
-    """Whether this is the folder of one compiled crate or build script."""
-    if not entry.is_dir(follow_symlinks=False):
-        return False
-    if parent == "incremental":
-        # A hash in base 36 can look like a word, so the sessions inside must fit too.
-        is_named = re.fullmatch(r"\w+-[0-9a-z]{8,13}", entry.name) is not None
-        return is_named and all(one.name.startswith("s-") for one in host.entries(entry.path))
-    # Cargo's newer layout has `name/hash` for `name-hash`.
-    return re.fullmatch(r".+-[0-9a-f]{16}", entry.name) is not None or all(
-        re.fullmatch("[0-9a-f]{16}", one.name) and one.is_dir(follow_symlinks=False)
-        for one in host.entries(entry.path)
-    )
+def _strays_in_units(profile: str, kind: str, host: Host) -> Iterator[str]:
+    """What does not fit in a folder that has a subfolder for each compiled crate or build script."""
+    is_folder, is_file = (re.compile(pattern, re.DOTALL).fullmatch for pattern in _UNITS[kind])
+    top = f"{profile}/{kind}"
+    for path, folder in host.folders(top).items():
+        below = f"{path}/"[len(top) + 1 :]
+        if below and not is_folder(below):
+            yield f"{kind}/{below[:-1]}"
+        yield from (f"{kind}/{below}{name}" for name in folder.files if not is_file(below + name))
 
 
 def is_rustdoc(folder: str, host: Host) -> bool:

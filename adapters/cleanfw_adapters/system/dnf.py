@@ -80,7 +80,9 @@ def _is_configured(folder: Path, name: str, host: Host) -> bool:
     files = [
         one.path for below in _SOURCES for one in host.entries(system / below) if one.name.endswith(".repo")
     ]
-    is_named = any(name in read_settings(file, "ini", host) for file in (*files, system / "etc/dnf/dnf.conf"))
+    is_named = any(
+        name in read_settings(file, "ini", host) for file in (*files, str(system / "etc/dnf/dnf.conf"))
+    )
     return is_named and max(refreshed, key=refreshed.__getitem__, default="") == str(folder)
 
 

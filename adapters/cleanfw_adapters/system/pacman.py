@@ -74,7 +74,7 @@ def _listings(
     names: Collection[str], database: str, settings: Settings, host: Host
 ) -> dict[str, list[Listing]]:
     """A repository's database is a tar archive of records, each of which starts with a file's name."""
-    listed = defaultdict(list)
+    listed: dict[str, list[Listing]] = defaultdict(list)
     for repository, keys in settings.items():
         if keys["Server"] and os.path.isfile(index := os.path.join(database, "sync", f"{repository}.db")):
             for record in read_index(os.path.realpath(index), host).split(b"%FILENAME%\n")[1:]:

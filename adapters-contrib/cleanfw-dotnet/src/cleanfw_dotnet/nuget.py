@@ -103,5 +103,7 @@ def _needed(archive: Path, host: Host) -> Unproven | None:
 def _has_copy(feed: str, archive: Path, host: Host) -> bool:
     """A local feed is flat, or laid out as the global packages are."""
     flat = (one.path for one in host.entries(feed) if one.name.lower() == archive.name)
-    copies = {os.path.realpath(path) for path in (*flat, Path(feed, *archive.parts[-3:]))} - {str(archive)}
+    copies = {os.path.realpath(path) for path in (*flat, os.path.join(feed, *archive.parts[-3:]))} - {
+        str(archive)
+    }
     return any(digest_of(path, host) == digest_of(archive, host) for path in filter(host.is_file, copies))

@@ -49,7 +49,7 @@ def _outputs(root: Path, host: Host) -> Iterator[Fact]:
             receipt=Receipt(project, (Step(("mvn", phase)),)),
         )
         sources = [path for run in runs for path in _lines(f"{run}/inputFiles.lst", host)]
-        if gone := [path for path in (*sources, project / "pom.xml") if not os.path.isfile(path)]:
+        if gone := [path for path in (*sources, f"{project}/pom.xml") if not os.path.isfile(path)]:
             lost = naming(map(os.path.basename, gone), "source is gone", "sources are gone")
             yield from (claim, Unproven(folder, f"may be the last copy; {lost}"))
         elif sources:

@@ -15,6 +15,11 @@ PAGES = {
 }
 
 
+@pytest.fixture(autouse=True)
+def _only_these_adapters(home):
+    home.installed = ["chromium", "firefox", "logs-locks"]
+
+
 def simple_cache(home, folder):
     home.write(f"{folder}/index", SIMPLE_MAGIC)
     return home.write(f"{folder}/{ENTRY}", SIMPLE_MAGIC)

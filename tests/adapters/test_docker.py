@@ -25,6 +25,11 @@ print(json.dumps(next((answers[one] for one in answers if " ".join(sys.argv[2:])
 """
 
 
+@pytest.fixture(autouse=True)
+def _only_these_adapters(home):
+    home.installed = ["docker", "installations", "node-gyp"]
+
+
 def test_a_real_daemon_loses_only_its_cache_and_superseded_builds(home):
     wants("dockerd", "containerd", "docker")
     needs_root()

@@ -18,6 +18,11 @@ COMMIT = "c" * 40
 FILES = {"config.json": b"{}", "onnx/model.onnx": b"weights" * 1000}
 
 
+@pytest.fixture(autouse=True)
+def _only_these_adapters(home):
+    home.installed = ["huggingface", "tagged", "logs-locks"]
+
+
 def digest(name, content):
     if name.endswith(".json"):
         return hashlib.sha1(b"blob %d\0%b" % (len(content), content)).hexdigest()

@@ -19,6 +19,11 @@ STORE = ".ollama/models"
 HOUR = 3600
 
 
+@pytest.fixture(autouse=True)
+def _only_these_adapters(home):
+    home.installed = ["ollama", "torch-hub", "freedesktop-trash"]
+
+
 def blob(home, content, store=STORE):
     return home.write(f"{store}/blobs/sha256-{hashlib.sha256(content).hexdigest()}", content)
 

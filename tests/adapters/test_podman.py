@@ -13,6 +13,11 @@ STORE = ".local/share/containers/storage"
 COPY, COMMIT = "/bin/sh -c #(nop) COPY file:0 in /", "/bin/sh"
 
 
+@pytest.fixture(autouse=True)
+def _only_these_adapters(home):
+    home.installed = ["podman", "bytecode", "logs-locks"]
+
+
 def test_the_real_podman_loses_only_superseded_builds():
     wants("podman", "conmon", "runc")
     needs_root()

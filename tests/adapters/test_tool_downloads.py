@@ -21,6 +21,11 @@ BROWSERS = ".cache/ms-playwright"
 UNUSED = f"{BROWSERS}/chromium-1100"
 
 
+@pytest.fixture(autouse=True)
+def _only_these_adapters(home):
+    home.installed = ["playwright", "node-gyp", "electron", "puppeteer-cypress"]
+
+
 def packages():
     """The folder in which the real tools are installed."""
     needs("playwright-core", "node")

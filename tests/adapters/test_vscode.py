@@ -14,6 +14,11 @@ SERVERS = ".vscode-server/cli/servers"
 EVICTED, RECENT = (f"{SERVERS}/Stable-{digit * 40}" for digit in "ab")
 
 
+@pytest.fixture(autouse=True)
+def _only_these_adapters(home):
+    home.installed = ["vscode", "chromium", "logs-locks"]
+
+
 @pytest.fixture
 def editor(home):
     home.write(f"{EXTENSIONS}/pub.ext-1.0.0/out/main.js")

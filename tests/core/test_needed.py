@@ -211,6 +211,7 @@ def test_the_home_is_walked_for_a_store_only_where_one_is_found(home):
     def inspect(root, host):
         if host.is_dir(entry := root.with_name("entry")):
             return [Keep(entry, f"{link} needs it") for link, _ in host.links_into(entry)] or proven(entry)
+        return None
 
     home.adapters["store"] = adapter(inspect, description={"markers": ("info",), "searches_home": True})
     home.write("plain/info"), home.write("cache/info"), home.write("cache/entry/file")

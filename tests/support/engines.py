@@ -1,7 +1,8 @@
-"""Container engines with a private root. They run as an ordinary user, in namespaces that end with them."""
+"""Container engines with a private root. They run as an ordinary user, and end with the test."""
 
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
 import time
@@ -52,7 +53,7 @@ def docker_daemon(home: Home):
 
 @contextmanager
 def podman_home():
-    """A home whose `podman` runs as its owner, who is not root, and leaves no process behind."""
+    """A home whose `podman` runs as its owner, who is not root."""
     with nobodys_folder() as folder:
         home = Home(folder / "home")
         engine = '[engine]\ncgroup_manager = "cgroupfs"\nevents_logger = "none"\n'
@@ -61,10 +62,14 @@ def podman_home():
         roots = f'runroot = "{folder}/run/store"\ngraphroot = "{home / ".local/share/containers/storage"}"\n'
         home.write(".config/containers/storage.conf", f'[storage]\ndriver = "vfs"\n{roots}')
         home.write(".config/containers/policy.json", '{"default": [{"type": "insecureAcceptAnything"}]}')
-        apart = "unshare --net --pid --fork --kill-child --mount-proc"
-        run = f'rm -f "$XDG_RUNTIME_DIR"/libpod/tmp/pause.pid\nexec {apart} {" ".join(AS_NOBODY)}'
+        run = f"exec {' '.join(AS_NOBODY)}"
         home.write(folder / "bin/podman", f'#!/bin/sh\n{run} {shutil.which("podman")} "$@"\n').chmod(0o755)
         (folder / "run").mkdir()
         home.environ |= {"PATH": f"{folder}/bin:{home.environ['PATH']}", "XDG_RUNTIME_DIR": f"{folder}/run"}
         home.run("chown", "-R", f"{NOBODY}:{NOBODY}", folder)
-        yield home
+        try:
+            yield home
+        finally:
+            # Rootless Podman leaves a process behind, to hold its namespace.
+            for file in folder.glob("run/**/pause.pid"):
+                os.kill(int(file.read_text()), signal.SIGKILL)

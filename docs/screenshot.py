@@ -9,6 +9,7 @@ import asyncio
 import importlib
 import os
 import py_compile
+import random
 import re
 import shutil
 import sys
@@ -55,7 +56,8 @@ def node_projects(home: Home) -> None:
     sys.path.insert(0, str(DOCS.parent / "tests"))
     registry = importlib.import_module("support.npm_registry")
     for name, mebibytes in (("charts", 42), ("router", 27), ("editor", 61)):
-        registry.PACKAGES.append((name, "1.0.0", {}, {"dist/bundle.js": "0" * (mebibytes * MIB)}))
+        bundle = random.Random(name).randbytes(2048).hex() * (mebibytes * MIB // 4096)
+        registry.PACKAGES.append((name, "1.0.0", {}, {"dist/bundle.js": bundle}))
     with registry.serving(home):
         registry.project(home, "src/blog", "npm", "editor")
         shutil.rmtree(home / ".npm")
@@ -91,8 +93,9 @@ def furnish(home: Home) -> None:
 
 
 def report(home: Home) -> str:
-    window = {"COLUMNS": "80", "LINES": "26"}
-    return home.run(sys.executable, "-m", "cleanfw", "scan", "~", env=window)
+    window = {"COLUMNS": "80", "LINES": "27"}
+    printed = home.run(sys.executable, "-m", "cleanfw", "scan", "~", env=window)
+    return re.sub(r"(?m)^Note: .*processes.*\n", "", printed)  # that is about the computer, and not the home
 
 
 async def photograph(home: Home) -> str:

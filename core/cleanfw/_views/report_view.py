@@ -1,7 +1,7 @@
 """A scan's findings as text. Names are shortened to fit; reasons are wrapped, and never cut."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -68,16 +68,20 @@ class ReportView:
             count = min(count, max((height - 2) // 2, _ALWAYS_SHOWN))
         return self._recommended(count)
 
-    def _turns(self) -> Iterator[Standing]:
-        """The order in which sections get one more row: by turns, with two for the recommended."""
-        waiting = {standing: len(rows) for standing, rows in self._rows.items()}
-        urgent = sorted(self._summary.left, key=lambda one: (one.standing is not Content.CHANGED, -one.size))
-        left = [section.standing for section in urgent]
-        while any(waiting.values()):
-            for standing in (Verdict.RECOMMENDED, Verdict.RECOMMENDED, *left):
-                if waiting[standing]:
-                    waiting[standing] -= 1
-                    yield standing
+    def _turns(self) -> list[Standing]:
+        """The order in which sections get one more row: first each gets one, and then size decides."""
+
+        def rank(standing: Standing, position: int, row: Row) -> tuple[int, int]:
+            if standing is Verdict.RECOMMENDED and position < 2:
+                return 0, position
+            return (3 if position else 1 if standing is Content.CHANGED else 2), -row.size
+
+        ranked = (
+            (rank(standing, position, row), standing)
+            for standing, rows in self._rows.items()
+            for position, row in enumerate(rows)
+        )
+        return [standing for _, standing in sorted(ranked)]
 
     def _report(self, shown: Counts) -> list[str]:
         summary = self._summary

@@ -9,6 +9,7 @@ import pytest
 
 from cleanfw import IncompleteError
 from cleanfw_adapters.python.venv.indexes import Indexes
+from cleanfw_adapters.python.venv.packages import Package
 from support.environments import assert_kept, pip, pip_project
 from support.python_index import SITE, index, project, serving, uv, uv_project, wheel
 
@@ -120,8 +121,12 @@ def test_a_native_package_stays_unless_its_index_has_that_wheel(home):
     venv = uv_pip_project(home, {"requirements.txt": "native"}, "native")
     assert_kept(home, "1 package was compiled here: native")
     assert "compiled here" in online(home).reason
-    uv_project(home, dependencies=["native"])
+    project(home, "p", ["native"])
+    uv(home, "lock")
     home.assert_verdict(venv, "recommended")
+    lock = home / "p/uv.lock"
+    lock.write_text(lock.read_text().replace(f"linux_{platform.machine()}", "linux_armv6l"))
+    assert_kept(home, "compiled here")
 
 
 def test_a_local_version_label_needs_its_index(home, address):
@@ -130,6 +135,16 @@ def test_a_local_version_label_needs_its_index(home, address):
     assert online(home).verdict == "recommended"
     home.write("p/requirements.txt", f"--extra-index-url {address}/simple\ngpu==1.0+cu121")
     assert f"--extra-index-url={address}/simple" in home.assert_verdict(venv, "recommended").restore
+
+
+@pytest.mark.parametrize("install", [pip_project, uv_pip_project])
+def test_a_folder_of_wheels_must_still_hold_the_package(home, install):
+    name, content = wheel("private")
+    archive = home.write(f"wheels/{name}", content)
+    venv = install(home, {"requirements.txt": "--no-index\n-f ../wheels\nprivate"}, "-r", "requirements.txt")
+    assert "--no-index --find-links=" in home.assert_verdict(venv, "recommended").restore
+    archive.unlink()
+    assert_kept(home, "1 package came from a local source that is gone: private")
 
 
 def test_a_library_that_nothing_declares_stays(home):
@@ -189,6 +204,7 @@ def test_the_users_own_index_is_asked_with_their_login(home, installer, files, v
     )
     indexes = Indexes(installer, str(home / "p"), host)
     listed = [
-        indexes.lists(SimpleNamespace(name="alpha", version=version), ()) for version in ("1.0.0", "1.0+1")
+        indexes.lists(Package("alpha", version, "", None, "pip", (), ()), ())
+        for version in ("1.0.0", "1.0+1")
     ]
     assert listed == [True, False]

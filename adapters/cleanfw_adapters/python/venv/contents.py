@@ -90,7 +90,7 @@ def listed_files(top: str, package: Package, host: Host) -> Iterator[tuple[str, 
         name = f"{site}/{row}"
         if "./" in row or "//" in name:
             name = os.path.relpath(os.path.join(former, site, row), former)
-        if not (is_compiled(name) or name.startswith("../")) and (
+        if not (is_compiled(name) or name.startswith("../") or row.endswith("/")) and (
             original.digest or _UNHASHED.fullmatch(name)
         ):
             yield name, original

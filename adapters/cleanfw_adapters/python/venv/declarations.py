@@ -21,6 +21,8 @@ _INDEX_OPTIONS = {
     "--extra-index-url": "--extra-index-url",
 }
 
+NO_INDEX = ("--no-index", "")
+
 Options = tuple[tuple[str, str], ...]
 """Where an installer is to look, as pairs such as `("--index-url", address)`."""
 
@@ -49,7 +51,7 @@ def read_declaration(file: str, text: str, host: Host) -> Declaration:
             ]
             return _from_lines(file, "\n".join(filter(None, lists)), host)
         if name == ".tox-info.json":
-            lines = _below(parse(text, "json", name), "*", "*", ("req", "requirements", "options"))
+            lines = _below(parse(text, "json", name), "*", "*", ("req", "requirements"))
             return _from_lines(os.path.dirname(os.path.dirname(file)), "\n".join(_texts(lines)), host)
         if name.endswith((".txt", ".in", ".lock", ".pip")):
             return _from_lines(file, text, host)
@@ -97,8 +99,10 @@ def _from_manifest(file: str, table: dict[str, Any]) -> Declaration:
     ]
     named = requirements(_texts(lists)) + [one for table in tables for one in poetry_requirements(table)]
     sources = _below([*tables, *_below(tool, "uv", "sources")], "*", ("path", "git", "url", "file"))
-    places = [(place_of(one, os.path.dirname(file)), ()) for one in _texts(sources)]
-    return Declaration(file, named, [*places])
+    places: list[tuple[str, tuple[str, ...]]] = [
+        (place_of(one, os.path.dirname(file)), ()) for one in _texts(sources)
+    ]
+    return Declaration(file, named, places)
 
 
 def _from_lines(file: str, text: str, host: Host) -> Declaration:
@@ -106,7 +110,9 @@ def _from_lines(file: str, text: str, host: Host) -> Declaration:
     found, options, folder = Declaration(file, [], []), [], os.path.dirname(file)
     for line, beside in _lines(file, text, host, {file}):
         option, value = _option(line)
-        if option in _INDEX_OPTIONS:
+        if option == "--no-index":
+            options.append(NO_INDEX)
+        elif option in _INDEX_OPTIONS and value:
             options.append((_INDEX_OPTIONS[option], value if "://" in value else place_of(value, beside)))
         elif option in ("", "-e", "--editable"):
             value = value.partition(" --")[0].strip()

@@ -23,6 +23,7 @@ from cleanfw_adapters.python.venv.scaffold import Creation
 
 MAX_COMMITS = 3000
 MAX_READINGS = 30
+MAX_SEARCHED_FILES = 8
 
 
 class Demand:
@@ -51,10 +52,12 @@ class Demand:
             key=lambda one: (len(self.graph.declared(one, self.trusted).missing), not one.options)
         )
         whole = [f"{one.name}[{','.join(one.extras)}]" for one in packages if one.name in self.own]
-        for declaration in (*declarations, Declaration(project, requirements([*whole, *TOOLS]), [])):
+        for declaration in (*declarations, Declaration(project, requirements(whole), [])):
             self._take_declaration(declaration)
+        self.needed_tools = self.trusted.intersection(TOOLS)
+        self._take_declaration(Declaration(project, requirements(TOOLS), []))
 
-        for file in (*locks, *files):
+        for file in [*locks, *files][:MAX_SEARCHED_FILES]:
             with suppress(IncompleteError):
                 for text in islice(self._earlier(file, file in locks), MAX_READINGS):
                     with suppress(IncompleteError):

@@ -10,13 +10,11 @@ from html.parser import HTMLParser
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from packaging.utils import parse_sdist_filename, parse_wheel_filename
-
 from cleanfw import Host, IncompleteError, UnavailableError
 from cleanfw.kit import read_settings
-from cleanfw_adapters.python.venv.declarations import Options
+from cleanfw_adapters.python.venv.declarations import NO_INDEX, Options
 from cleanfw_adapters.python.venv.lockfiles import PYPI
-from cleanfw_adapters.python.venv.packages import Package, same_version
+from cleanfw_adapters.python.venv.packages import Package
 
 _ACCEPT = "application/vnd.pypi.simple.v1+json, text/html;q=0.5"
 _YES = ("1", "true", "yes", "on")
@@ -33,6 +31,8 @@ class Indexes:
 
     def lists(self, package: Package, options: Options) -> bool:
         """Raises `UnavailableError` if none lists it and one could not be reached."""
+        if NO_INDEX in options:
+            return False
         default = [place for option, place in options if option == "--index-url"] or self._default
         extra = [place for option, place in options if option == "--extra-index-url"]
         unreachable = None
@@ -46,7 +46,7 @@ class Indexes:
             except IncompleteError:
                 continue  # an index answers an unknown name with an error
             else:
-                if any(_is_release(file, package) for file in _files(page)):
+                if any(map(package.is_released_as, _files(page))):
                     return True
         if unreachable:
             raise unreachable
@@ -143,11 +143,3 @@ def _files(page: bytes) -> Iterator[str]:
     except (ValueError, KeyError, TypeError, RecursionError):
         Links().feed(page.decode(errors="replace"))
         yield from (unquote(link.partition("#")[0].partition("?")[0].rpartition("/")[2]) for link in links)
-
-
-def _is_release(file: str, package: Package) -> bool:
-    try:
-        name, version, *_ = (parse_wheel_filename if file.endswith(".whl") else parse_sdist_filename)(file)
-    except ValueError:
-        return False
-    return name == package.name and same_version(str(version), package.version)

@@ -41,8 +41,8 @@ class Locked(NamedTuple):
     commit: str = ""
     archives: tuple[tuple[str, str], ...] = ()
     """Its archives on this machine: a real path, and the SHA-256 if that is locked."""
-    has_plain_linux_wheel: bool = False
-    """Its index offers a wheel with the tag that a local build gets."""
+    downloads: str = ""
+    """Text that names those of its wheels which have a tag like that of a local build."""
 
     def names(self, package: Package) -> bool:
         source = package.source
@@ -103,9 +103,7 @@ def _locked(
         if path and path.startswith("/"):
             archives.append((path, digest))
     version = str(entry.get("version", "")).lstrip("=")
-    return Locked(
-        canonicalize_name(name), version, index, place, commit, (*archives,), "-linux_" in str(files)
-    )
+    return Locked(canonicalize_name(name), version, index, place, commit, (*archives,), str(files))
 
 
 def _wanted(name: str, extras: list[str], version: str | None, marker: str | None) -> list[Requirement]:

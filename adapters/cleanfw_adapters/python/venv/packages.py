@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from packaging.utils import canonicalize_name
+from packaging.utils import canonicalize_name, parse_sdist_filename, parse_wheel_filename
 from packaging.version import InvalidVersion, Version
 
 from cleanfw import Host, IncompleteError
@@ -16,7 +16,7 @@ from cleanfw.kit import read_record
 
 MAX_NOTE = 1 << 20
 MAX_METADATA = 8 << 20
-_PORTABLE = ("any", "manylinux", "musllinux")  # a wheel that is built locally gets a bare `linux` tag
+_PORTABLE = ("manylinux", "musllinux")  # a wheel that is built locally gets a bare `linux` tag
 
 
 class Source(NamedTuple):
@@ -43,7 +43,8 @@ class Package(NamedTuple):
     requires: tuple[str, ...]
     extras: tuple[str, ...]
     source: Source | None = None
-    is_compiled_here: bool = False
+    local_tag: str = ""
+    """The tag of its wheel, if that holds native code which was compiled on this machine."""
     is_from_local_file: bool = False
     scripts: tuple[str, ...] = ()
     """The commands of a package that has no `RECORD`."""
@@ -52,6 +53,16 @@ class Package(NamedTuple):
     def label(self) -> str:
         """Its local version label, such as `cu121`."""
         return self.version.partition("+")[2]
+
+    def is_released_as(self, file: str) -> bool:
+        """Whether `file` is the name of a wheel or source archive of this very version."""
+        try:
+            name, version, *_ = (parse_wheel_filename if file.endswith(".whl") else parse_sdist_filename)(
+                file
+            )
+        except ValueError:
+            return False
+        return name == self.name and same_version(str(version), self.version)
 
 
 def same_version(one: str, other: str) -> bool:
@@ -127,20 +138,23 @@ def _installed(info: str, host: Host) -> Package:
     package = metadata.package(f"{info}/RECORD", installer)
     origin = f"{info}/direct_url.json"
     source = _source(host.read_json(origin, MAX_NOTE)) if host.stat(origin) else None
-    tags = HeaderParser().parsestr(metadata.read_text("WHEEL")).get_all("Tag", [])
-    platforms = {tag.strip().rpartition("-")[2] for tag in tags}
-    was_built = host.is_file(f"{info}/uv_build.json") or (source is not None and source.kind != "archive")
-    is_native = bool(platforms - {"any"}) and (
-        was_built or not any(one.startswith(_PORTABLE) for one in platforms)
-    )
-    if is_native and source and source.editable:  # its compiled files usually stay with its sources
-        is_native = any(name.endswith(".so") for name in read_record(package.record, host))
+    tags = [tag.strip() for tag in HeaderParser().parsestr(metadata.read_text("WHEEL")).get_all("Tag", [])]
     return package._replace(
         source=source,
-        is_compiled_here=is_native and not (source and source.place.endswith(".whl")),
+        local_tag=tags[0] if _is_compiled_here(info, tags, source, host) else "",
         # uv notes a local file's timestamp there, even when `--find-links` leaves no other trace.
         is_from_local_file=source is None and host.is_file(f"{info}/uv_cache.json"),
     )
+
+
+def _is_compiled_here(info: str, tags: list[str], source: Source | None, host: Host) -> bool:
+    platforms = {tag.rpartition("-")[2] for tag in tags} - {"any"}
+    if not platforms or (source and source.place.endswith(".whl")):
+        return False
+    if source and source.editable:  # its compiled files usually stay with its sources
+        return any(name.endswith(".so") for name in read_record(f"{info}/RECORD", host))
+    was_built = source is not None or host.is_file(f"{info}/uv_build.json")
+    return was_built or not any(platform.startswith(_PORTABLE) for platform in platforms)
 
 
 def _source(origin: dict[str, Any]) -> Source:

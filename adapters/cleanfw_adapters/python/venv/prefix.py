@@ -79,7 +79,7 @@ def _judge(claim: Claim, project: str, host: Host) -> Iterator[Fact]:
         naming(unlocked, "package is not in pixi.lock", "packages are not in pixi.lock"),
         naming(gone, "package's local source is gone", "packages' local sources are gone"),
         naming(
-            (one.name for one in wheels if one.is_compiled_here),
+            (one.name for one in wheels if one.local_tag),
             "package was compiled here",
             "packages were compiled here",
         ),

@@ -84,7 +84,8 @@ def find_project(environment: str, sources: list[str], host: Host) -> str | None
             if digest in digests and any(host.is_file(f"{folder}/{one}") for one in HASHED_BY):
                 return folder
     # tox, nox, direnv and others gather a project's environments in a hidden folder.
-    folders = [parent, os.path.dirname(parent)] if Path(parent).name.startswith(".") else [parent]
+    is_gathered = Path(parent).name.startswith(".") and Path(parent).parent != host.home
+    folders = [parent, os.path.dirname(parent)] if is_gathered else [parent]
     return next((folder for folder in folders if any(_declarations(folder, host, deep=False))), None)
 
 

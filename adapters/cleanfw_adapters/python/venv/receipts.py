@@ -27,11 +27,11 @@ class WayBack:
     host: Host
 
     def receipt(self) -> Receipt | None:
-        """None for the environment in which tox builds a project, which tox makes whenever it needs it."""
+        """None for the environments that tox makes for itself whenever it needs them."""
         chosen = [package for package in self.packages if not is_seed(package, self.creation)]
         path, own = self.creation.path, self.demand.own
         if self.host.is_file(f"{path}/{TOX_INFO}") and self._is_in_project(path):
-            if os.path.basename(path).startswith(".pkg"):
+            if os.path.basename(path).startswith("."):
                 return None
             where = [] if Path(path).parent.name == ".tox" else ["--workdir", os.path.dirname(path)]
             steps = [Step(["tox", "run", *where, "-e", os.path.basename(path), "--notest"])]
@@ -41,7 +41,10 @@ class WayBack:
             steps = list(self._sync(lockfile, choices))
             rest = [self._as_locked(one, lockfile) for one in chosen if one.name not in covered]
         else:
-            steps, rest = list(self._create()), chosen
+            # Only the standard library is sure to seed the same versions again.
+            needed = self.demand.needed_tools if self.creation.creator != "venv" else ()
+            rest = [package for package in self.packages if package in chosen or package.name in needed]
+            steps = list(self._create())
         names = tuple(sorted((package.name, package.version) for package in chosen))
         return Receipt(self.folder, (*steps, *self._install(rest)), packages=names, essential=bool(rest))
 
@@ -170,11 +173,18 @@ class WayBack:
         for package in sorted(packages, key=lambda package: package.name):
             batches[self.demand.options(package)].append(package)
         for options, batch in batches.items():
-            public = [(option, without_login(place)) for option, place in options]
+            public = [(option, without_login(place)) for option, place in options if "${" not in place]
             if public != list(options):  # the login stays in the file that holds it
                 yield Step([*install, "--no-deps", "-r", self.demand.declared[batch[0].name].file])
             pins = [word for package in batch for word in self._pin(package)]
-            yield Step([*install, "--no-deps", *map("=".join, public), *pins])
+            yield Step(
+                [
+                    *install,
+                    "--no-deps",
+                    *(f"{option}={place}" if place else option for option, place in public),
+                    *pins,
+                ]
+            )
 
     def _pin(self, package: Package) -> list[str]:
         source = package.source

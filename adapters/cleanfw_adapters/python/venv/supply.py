@@ -2,9 +2,11 @@
 
 import os
 from collections import defaultdict
+from collections.abc import Iterable
 
 from cleanfw import Host
 from cleanfw.kit import digest_of, naming
+from cleanfw_adapters.python.venv.declarations import NO_INDEX
 from cleanfw_adapters.python.venv.demand import Demand
 from cleanfw_adapters.python.venv.packages import Package
 
@@ -37,29 +39,34 @@ def lacks_its_index(package: Package, demand: Demand) -> bool:
 
 def _reason(package: Package, demand: Demand, host: Host, thorough: bool) -> tuple[str, ...]:
     source, locked = package.source, demand.locked.get(package.name)
-    if package.is_compiled_here and not (locked and locked.has_plain_linux_wheel):
+    options, archives = demand.options(package), locked.archives if locked else ()
+    if package.local_tag and not (locked and f"-{package.local_tag}.whl" in locked.downloads):
         return _COMPILED
-    if source and source.kind == "archive" and package.name in demand.own:
+    if source is None:
+        folders = [place for _, place in options if place.startswith("/")]
+        is_local = package.is_from_local_file or (folders and NO_INDEX in options)
+        names = (entry.name for folder in folders for entry in host.entries(folder))
+        if is_local and not any(map(package.is_released_as, names)):
+            return _GONE if folders else _UNRECORDED
+        return _GONE if not all(map(os.path.isdir, folders)) else _changed(archives, package, host, thorough)
+    if not source.place.startswith("/") or (source.kind == "archive" and package.name in demand.own):
         return ()
-    places = [source.place] if source else [place for _, place in demand.options(package)]
-    folders = [place for place in places if place.startswith("/")]
-    archives = list(locked.archives) if locked else []
-    if source and source.kind == "archive" and folders and not archives:
-        archives = [(source.place, source.sha256)]
-    if not all(map(os.path.exists, folders)) or not all(os.path.isfile(path) for path, _ in archives):
-        return _GONE
-    if source and source.kind == "folder" and not any(map(os.path.isfile, _build_files(source.place))):
-        return _GONE
-    if package.is_from_local_file and not folders:
-        return _UNRECORDED
+    if source.kind == "archive":
+        return _changed(archives or ((source.place, source.sha256),), package, host, thorough)
+    needed = ("pyproject.toml", "setup.py") if source.kind == "folder" else ("",)
+    return () if any(os.path.exists(f"{source.place}/{name}") for name in needed) else _GONE
+
+
+def _changed(
+    archives: Iterable[tuple[str, str]], package: Package, host: Host, thorough: bool
+) -> tuple[str, ...]:
+    """An archive with no recorded hash must at least be older than the install."""
     for path, digest in archives:
+        if not os.path.isfile(path):
+            return _GONE
         status = os.stat(path)
         if not digest and status.st_mtime_ns > package.status.st_mtime_ns:
             return _REPLACED
         if digest and (thorough or status.st_size <= _SCAN_BYTES) and digest_of(path, host) != digest:
             return _REPLACED
     return ()
-
-
-def _build_files(folder: str) -> list[str]:
-    return [f"{folder}/pyproject.toml", f"{folder}/setup.py"]

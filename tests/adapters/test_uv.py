@@ -69,7 +69,7 @@ def test_the_cache_goes_and_what_was_installed_from_it_still_works(home):
         ("wheels-*/index", "mine-1.0-py3-none-any.whl", "does not belong"),
         ("sdists-*/*/*/built/1.0/*/", "mine-1.0-py3-none-any.whl", "uv did not put there"),
         ("sdists-*/*/*/built/1.0/*/src", "backend.py", "edited: backend.py"),
-        ("sdists-*", "pypi/src/notes.txt", "uv did not put there"),
+        ("sdists-*", "pypi/src/notes.txt", "does not belong"),
         ("", "python-v0/notes.txt", "does not belong"),
         ("", "binaries-v0/notes.txt", "does not belong"),
     ],

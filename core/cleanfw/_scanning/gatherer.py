@@ -212,9 +212,10 @@ class Gatherer:
             for hit, facts in zip(job.argument, result, strict=False):
                 if facts and self._waits_for_home(hit):
                     self._uninspected.append(hit)
+                    self._queue.postpone(hit)
                 else:
                     self._state(job.adapter, facts, hit.target.path if hit.target.is_marker else "")
-                self._queue.finish(hit)
+                    self._queue.finish(hit)
             rest = job.argument[len(result) :]
             for half in filter(None, (rest[::2], rest[1::2])):
                 self._submit(job._replace(argument=half))

@@ -29,12 +29,17 @@ class Queue:
         self.claimed: set[str] = set()
         """Only trusted adapters' items: a hidden marker may have been the source of a veto."""
         self._undecided: Counter[str] = Counter()
+        self._postponed: set[Hit] = set()
         self._waiting: dict[str, list[Hit]] = defaultdict(list)
         self._ready: dict[str, list[Hit]] = defaultdict(list)
 
     def add(self, hits: Iterable[Hit]) -> None:
         for hit in sorted(hits, key=lambda hit: (not hit.nested, len(hit.covers))):
             directory = parent(hit.target.path)
+            if hit in self._postponed:
+                self._postponed.remove(hit)
+                self._ready[hit.adapter].append(hit)
+                continue
             if not hit.nested and nearest(directory, self.claimed):
                 continue
             if not hit.nested and (obstacle := nearest(directory, self._undecided)):
@@ -42,6 +47,10 @@ class Queue:
             else:
                 self._undecided[hit.covers] += 1
                 self._ready[hit.adapter].append(hit)
+
+    def postpone(self, hit: Hit) -> None:
+        """It will be added again. Until that is finished, the hits below it go on waiting."""
+        self._postponed.add(hit)
 
     def finish(self, hit: Hit) -> None:
         self._undecided[hit.covers] -= 1

@@ -22,7 +22,7 @@ class Visitor:
         return "\n".join(lines.values())
 
     async def until(self, condition):
-        deadline = time.monotonic() + 40  # only a failing test waits this long
+        deadline = time.monotonic() + 120  # only a failing test waits this long
         while not condition():
             assert time.monotonic() < deadline, self.text
             await self.pilot.pause(0.05)

@@ -86,8 +86,8 @@ def results(run: Run, at_risk: Sequence[Entry], home: Path, width: int) -> tuple
         lines.append(Text(f"and {len(ordered) - LISTED:,} more: cleanfw history {run.id}", "dim"))
     summary = Text(tally(run), "bold")
     if has_trashed(run):
-        summary.append("\nThat frees nothing yet. D deletes it from the trash for good. ", "not bold")
-        summary.append(_tally_of_risks(at_risk), _DANGER)
+        summary.append("\nThat frees nothing yet. D deletes it from the trash for good.", "not bold")
+        summary.append(f"\n{_tally_of_risks(at_risk)}".rstrip(), _DANGER)
     if run_view.has_receipts(run):
         summary.append("\nTo rebuild a project's part: cleanfw restore PROJECT", "not bold")
     return _NEWLINE.join(lines), summary

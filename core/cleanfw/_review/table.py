@@ -67,7 +67,10 @@ class Table(ScrollView, can_focus=False):
         self.post_message(self.Moved())
 
     def _reveal(self) -> None:
-        self.scroll_to_region(Region(0, self.cursor, 1, 1), animate=False, immediate=True, force=True)
+        above = min(self.cursor, self.size.height != 1)  # so that a group's first item brings its heading
+        self.scroll_to_region(
+            Region(0, self.cursor - above, 1, 1 + above), animate=False, immediate=True, force=True
+        )
 
     def action_step(self, rows: int) -> None:
         self.move_to(self.cursor + rows)

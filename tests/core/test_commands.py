@@ -10,7 +10,7 @@ import pytest
 from rich.cells import cell_len
 
 from support.cli import COMMAND, cleanfw, cleanfw_json
-from support.projects import age, bytecode, python_repository
+from support.projects import age, bytecode, python_repository, trashed
 
 
 @pytest.fixture
@@ -143,6 +143,19 @@ def test_json_and_a_plain_report_load_no_drawing_library(home, cache):
         imports = cleanfw(home, *arguments, "~", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
         assert re.search(r"\| +click$", imports, re.MULTILINE)
         assert not re.search(r"\| +(rich|textual)", imports)
+
+
+def test_a_trashed_item_is_listed_by_its_original_path(home):
+    payload = trashed(home, "x.bin", days=50)
+    age(home.path, 50)
+    cleanfw(home, "plan", "~", "-o", "plan.toml")
+    for shown in (
+        cleanfw(home, "scan", "~").stdout,
+        on_terminal(home, "apply", home / "plan.toml", typed="n\n")[1],
+        cleanfw(home, "remove", "--permanent", "--yes", payload).stdout,
+    ):
+        assert "x.bin (in the trash)" in shown
+        assert "Trash/files" not in shown
 
 
 def test_nothing_goes_without_consent(home, cache):

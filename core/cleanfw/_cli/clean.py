@@ -21,7 +21,8 @@ from cleanfw._removal.outcomes import Run
 from cleanfw._removal.plan import Plan, as_toml
 from cleanfw._scanning.report import Report
 from cleanfw._system.user import User
-from cleanfw._views.layout import bold, fit, quoted, tilde, wrapped
+from cleanfw._views.finding_view import title_of
+from cleanfw._views.layout import bold, fit, quoted, wrapped
 from cleanfw._views.query import Query
 from cleanfw._views.report_view import ReportView
 from cleanfw._views.summary import Summary
@@ -38,7 +39,7 @@ class _Selection(NamedTuple):
 
 def _select(query: Query, free: Goal | None) -> _Selection:
     cleaner = options.open_loaded_cleaner(query.exclude)
-    with terminal.progress_line() as progress:
+    with terminal.progress_line(online=query.allow_network) as progress:
         report = query.scan(cleaner, search_home=True, progress=progress)
     findings = with_remnants(query.select(report, [Verdict.RECOMMENDED]), report)
     terminal.warn(warning for warning in report.warnings if warning != report.halted)
@@ -193,8 +194,7 @@ def apply(file: str, yes: bool, exclude: Sequence[str], allow_network: bool, as_
         largest = sorted(planned.items, key=lambda item: -item.bytes)
         shown, room = largest[: max(terminal.height() - 4, 5)], terminal.width() - 10
         lines = [
-            f"{format_size(i.bytes):>9} {fit(tilde(i.path, cleaner.home), room, keep_end=True)}"
-            for i in shown
+            f"{format_size(i.bytes):>9} {fit(title_of(i, cleaner.home), room, keep_end=True)}" for i in shown
         ]
         lines += [f"... and {len(largest) - len(shown):,} more"] if len(largest) > len(shown) else []
         terminal.say(lines, err=as_json)

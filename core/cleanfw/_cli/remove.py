@@ -11,8 +11,9 @@ from cleanfw._cli.run_plan import carry_out, conclude, stopping_gently
 from cleanfw._model.errors import InputError, RefusedError
 from cleanfw._model.text import counted, printable
 from cleanfw._model.units import format_size
-from cleanfw._removal.plan import Plan
-from cleanfw._views.layout import dim, sentence, tilde, wrapped
+from cleanfw._removal.plan import Plan, was_shown_changed
+from cleanfw._views.finding_view import title_of
+from cleanfw._views.layout import dim, sentence, wrapped
 
 
 @click.command()
@@ -43,7 +44,7 @@ def remove(
         return _remove_packages(cleaner, packages.strip().lower(), yes, allow_network, as_json)
 
     refusals: list[RefusedError] = []
-    with terminal.progress_line() as progress:
+    with terminal.progress_line(online=allow_network) as progress:
         plan = cleaner.plan_removal(
             paths,
             permanent=permanent,
@@ -71,8 +72,9 @@ def remove(
 def _listing(plan: Plan, cleaner: Cleaner) -> list[str]:
     lines = []
     for item in plan.items:
-        lines.append(f"{format_size(item.bytes):>9} {tilde(item.path, cleaner.home)}")
-        why = f"{item.verdict}: {sentence(item.reason, cleaner.home)}"
+        lines.append(f"{format_size(item.bytes):>9} {title_of(item, cleaner.home)}")
+        state = "holds your changes" if was_shown_changed(item) else item.verdict
+        why = f"{state}: {sentence(item.reason, cleaner.home)}"
         lines += map(dim, wrapped(why, terminal.width(), " " * 10))
     return lines
 

@@ -25,7 +25,7 @@ def review(query: Query) -> int:
         raise InputError("review needs a terminal; without one, use: cleanfw scan --all, then cleanfw remove")
     cleaner = options.open_loaded_cleaner(query.exclude)
     # Before the screen starts its threads, since a process that has any does not fork workers.
-    with terminal.progress_line() as progress:
+    with terminal.progress_line(online=query.allow_network) as progress:
         report = query.scan(cleaner, search_home=True, progress=progress)
     from cleanfw._review.app import INTERRUPTED, Review
     from cleanfw._review.removal_wording import tally

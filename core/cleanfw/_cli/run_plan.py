@@ -10,7 +10,7 @@ from cleanfw._cleaner import Cleaner
 from cleanfw._cli import terminal
 from cleanfw._config import Config
 from cleanfw._model.errors import CancelledError
-from cleanfw._model.progress import Cancel
+from cleanfw._model.progress import Cancel, Progress
 from cleanfw._removal.outcomes import Run
 from cleanfw._removal.plan import Plan, PlanItem
 from cleanfw._scanning.report import Report
@@ -35,7 +35,18 @@ def carry_out(
 ) -> Run:
     if not yes:
         reread_settings(cleaner)
-    with stopping_gently() as cancel, terminal.progress_line() as progress:
+    with stopping_gently() as is_stopped, terminal.progress_line(online=allow_network) as draw:
+        latest: list[Progress] = []
+
+        def progress(step: Progress) -> None:
+            latest[:] = [step]
+            cancel()
+
+        def cancel() -> bool:
+            if draw and latest:  # this is polled all through a long proof, which reports only its start
+                draw(latest[0])
+            return is_stopped()
+
         return cleaner.apply(
             plan,
             just_scanned=just_scanned,

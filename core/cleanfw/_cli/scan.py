@@ -28,7 +28,7 @@ def scan(query: Query, everything: bool, as_json: bool) -> None:
     Without a PATH it scans your home and the package managers' caches.
     """
     cleaner = options.open_loaded_cleaner(query.exclude)
-    with terminal.progress_line() as progress:
+    with terminal.progress_line(online=query.allow_network) as progress:
         report = query.scan(cleaner, search_home=False, progress=progress)
     findings = query.select(report)
     terminal.warn(warning for warning in report.warnings if as_json or warning != report.halted)
@@ -51,7 +51,7 @@ def explain(path: str, verbose: bool, exclude: Sequence[str], allow_network: boo
     For a path inside a finding, that finding is shown. For a project, so are the findings inside it.
     """
     cleaner = options.open_loaded_cleaner(exclude)
-    with terminal.progress_line() as progress:
+    with terminal.progress_line(online=allow_network) as progress:
         finding = cleaner.explain(path, allow_network=allow_network, progress=progress)
     if as_json:
         terminal.say_json({"schema": SCHEMA, **finding.to_json()})
@@ -68,7 +68,7 @@ def _inside(finding: Finding, query: Query, cleaner: Cleaner) -> list[str]:
     is_mixed = finding.category in _MIXED or finding.ownership is not Ownership.AUTHORITATIVE
     if not is_mixed or finding.path.is_symlink() or not finding.path.is_dir():
         return []
-    with terminal.progress_line() as progress:
+    with terminal.progress_line(online=query.allow_network) as progress:
         report = query.scan(cleaner, search_home=True, progress=progress)
     if not (inside := [one for one in report.findings if one.path != finding.path]):
         return []

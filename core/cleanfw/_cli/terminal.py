@@ -76,19 +76,20 @@ def stray_output_to_stderr() -> Iterator[None]:
 
 
 @contextmanager
-def progress_line() -> Iterator[OnProgress | None]:
-    """Surrounds a scan or a removal."""
-    with stray_output_to_stderr(), _progress_line() as progress:
+def progress_line(*, online: bool = False) -> Iterator[OnProgress | None]:
+    """Surrounds a scan or a removal. `online` says that it may be waiting for a registry."""
+    with stray_output_to_stderr(), _progress_line(online) as progress:
         yield progress
 
 
 @contextmanager
-def _progress_line() -> Iterator[OnProgress | None]:
+def _progress_line(online: bool) -> Iterator[OnProgress | None]:
     """One line on standard error, redrawn by the caller: a thread of its own would rule out forking."""
     if not is_terminal(sys.stderr) or os.environ.get("TERM") == "dumb":
         yield None
         return
-    due = time.monotonic() + 2 * _REDRAW
+    started = time.monotonic()
+    due = started + 2 * _REDRAW
 
     def draw(progress: Progress) -> None:
         nonlocal due
@@ -99,7 +100,10 @@ def _progress_line() -> Iterator[OnProgress | None]:
                 if progress.total is None
                 else f"{progress.done + 1:,} of {progress.total:,}"
             )
-            print(f"\r{progress.stage.capitalize()}: {count}\033[K", end="", file=sys.stderr, flush=True)
+            # The count stands still while files are compared or fetched, so the time must move.
+            line = f"{progress.stage.capitalize()}: {count}, {time.monotonic() - started:.0f} s"
+            line += ", asking registries" * (online and progress.stage != "removing")
+            print(f"\r{line[: width() - 1]}\033[K", end="", file=sys.stderr, flush=True)
 
     try:
         yield draw

@@ -36,6 +36,8 @@ class PlanItem:
     restore: str = ""
     verdict: Verdict = Verdict.RECOMMENDED
     action: Action = "delete"
+    name: str = ""
+    """What to call it where its path says little. It is only shown."""
     _shown_changed: bool = False
 
 
@@ -65,6 +67,7 @@ class Plan:
             "items": [
                 {
                     **path_json(str(item.path)),
+                    **({"name": replaced(item.name)} if item.name else {}),
                     "adapter": item.adapter,
                     "category": str(item.category),
                     "bytes": item.bytes,
@@ -144,6 +147,7 @@ def _planned(item: Item, tree: Tree) -> PlanItem:
         reason=finding.reason,
         restore=finding.restore,
         verdict=finding.verdict,
+        name=finding.name,
         shown_changed=finding.content is Content.CHANGED,
     )
 

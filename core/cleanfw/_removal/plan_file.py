@@ -36,6 +36,7 @@ class _Item(_Place):
     identity: str
     fingerprint: str
     bytes: int = 0
+    name: str = ""
     reason: str = ""
     restore: str = ""
     verdict: str = "recommended"
@@ -126,6 +127,7 @@ def _item(entry: _Item, home: str) -> dict[str, Any]:
         "identity": entry.identity,
         "fingerprint": entry.fingerprint,
         "bytes": min(max(entry.bytes, 0), 1 << 63),
+        "name": entry.name,
         "reason": entry.reason,
         "restore": entry.restore,
         "verdict": Verdict(entry.verdict.lower()),

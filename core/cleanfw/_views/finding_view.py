@@ -1,6 +1,7 @@
 """One finding as text."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -9,6 +10,9 @@ from cleanfw._model.text import counted, printable
 from cleanfw._model.units import format_size
 from cleanfw._model.vocabulary import Category, Content, Recovery, Verdict
 from cleanfw._views.layout import COLOURS, age, bold, dim, sentence, tilde, way_back, wrapped
+
+if TYPE_CHECKING:
+    from cleanfw._removal.plan import PlanItem
 
 _VERDICTS = {
     Verdict.RECOMMENDED: "proven disposable",
@@ -23,16 +27,16 @@ CONTENTS = {
 }
 
 
-def title_of(finding: Finding, home: Path) -> str:
+def title_of(item: "Finding | PlanItem", home: Path) -> str:
     """Its path, unless a name says more."""
-    if finding.packages:
-        return f"{printable(finding.adapter)}: {counted(len(finding.packages), 'unneeded package')}"
-    if not finding.name:
-        return tilde(finding.path, home)
-    if finding.category is Category.TRASH:
-        return f"{sentence(finding.name, home)} (in the trash)"
-    keeper = f"{printable(finding.adapter)}: " * (finding.category is Category.MODEL)
-    return keeper + sentence(finding.name, home)
+    if isinstance(item, Finding) and item.packages:
+        return f"{printable(item.adapter)}: {counted(len(item.packages), 'unneeded package')}"
+    if not item.name:
+        return tilde(item.path, home)
+    if item.category is Category.TRASH:
+        return f"{sentence(item.name, home)} (in the trash)"
+    keeper = f"{printable(item.adapter)}: " * (item.category is Category.MODEL)
+    return keeper + sentence(item.name, home)
 
 
 def shared_note(finding: Finding) -> str:

@@ -129,6 +129,7 @@ def test_rows_that_are_only_in_the_databases_log_count(home):
         rows = [(f"sha512-A\tp{number}@1.0.0", bytes(3000)) for number in range(20)]
         database.executemany("INSERT INTO package_index VALUES (?, ?)", rows)
         database.execute("PRAGMA wal_checkpoint(RESTART)")
+        database.execute("DELETE FROM package_index")
         local = b"\x81\xa5files\x81\xa1a\x81\xa6digest\xd9\x80" + b"0" * 128
         database.execute("INSERT INTO package_index VALUES (?, ?)", ("sha512-A\tfile:mine.tgz", local))
         for name in ("index.db", "index.db-wal"):

@@ -37,6 +37,15 @@ def downloaded(cacache: str, address: str, host: Host) -> tuple[str, str]:
     return bucket, text(records[-1].get("integrity")) if records else ""
 
 
+def tarball_addresses(cacache: str, host: Host) -> list[str]:
+    """Every address from which a tarball was downloaded."""
+    folders = host.folders(f"{cacache}/index-v5")
+    addresses = (
+        _first_address(f"{top}/{name}", host) for top, folder in folders.items() for name in folder.files
+    )
+    return [address for address in addresses if address.endswith(".tgz") and is_download(address)]
+
+
 def inspect(cacache: str, host: Host) -> Iterator[Fact]:
     sorting = Sorting(cache_claim(cacache, "is npm's download cache", "npm"), host)
     buckets, content, start = [], set(), len(cacache) + 1
@@ -73,7 +82,7 @@ def _pair(buckets: list[str], content: set[str], sorting: Sorting) -> None:
     is_thorough = host.removing(cacache) or host.cutoff is not None
     needed, only_copies, named = set(host.needed(cacache)), set(), set()
     for bucket in buckets:
-        if not is_thorough and _starts_as_download(bucket, host):
+        if not is_thorough and is_download(_first_address(bucket, host)):
             sorting.entries.append([bucket])
             continue
         records = _records(bucket, host)
@@ -94,9 +103,9 @@ def _pair(buckets: list[str], content: set[str], sorting: Sorting) -> None:
     sorting.obstacles += [Unproven(path, ONLY_COPY) for path in sorted(only_copies)]
 
 
-def _starts_as_download(bucket: str, host: Host) -> bool:
+def _first_address(bucket: str, host: Host) -> str:
     match = _FIRST_REQUEST.match(host.head(bucket, 512).decode("latin-1"))
-    return match is not None and is_download(match[1])
+    return match[1] if match else ""
 
 
 def _records(bucket: str, host: Host) -> list[dict[str, Any]]:

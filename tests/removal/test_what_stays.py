@@ -3,6 +3,7 @@
 import os
 import sqlite3
 from contextlib import closing
+from datetime import timedelta
 from functools import partial
 from itertools import count
 
@@ -13,8 +14,8 @@ from cleanfw import Category, Claim, Content, IndexRows, Plan, RefusedError, Unp
 from cleanfw._removal import proving
 from support.cli import cleanfw
 from support.faults import Workshop, in_child, killed_at, names_in, once_before, other_process, statuses
-from support.plugins import adapter
-from support.projects import trashed
+from support.plugins import adapter, proven
+from support.projects import age, trashed
 
 
 def store(shop, *, journal="wal", table="entries", column="key"):
@@ -176,3 +177,18 @@ def test_a_pick_in_which_the_full_comparison_finds_an_edit_stays_once(shop):
     [outcome] = shop.remove(model, permanent=True).outcomes
     assert outcome.status == "skipped" and "weights was edited" in outcome.reason and model.exists()
     assert shop.remove(model, permanent=True).ok and not model.exists()
+
+
+def test_a_stored_plan_hands_its_age_filter_to_the_second_proof(shop):
+    old, young = shop.write("store/cache/old"), shop.write("store/cache/young")
+    age(old.parent, 90), os.utime(young)
+
+    def inspect(host):
+        leave = [file for file in (old, young) if host.cutoff and file.stat().st_mtime > host.cutoff]
+        claim, proof = proven(old.parent)
+        return claim, evolve(proof, leave=leave)
+
+    shop.adapters["cache"] = adapter(inspect)
+    cleaner = shop.cleaner()
+    cleaner.plan(cleaner.scan(shop.path, older_than=timedelta(days=30))).save(shop / "plan.toml")
+    assert shop.apply(Plan.load(shop / "plan.toml")).ok and names_in(old.parent) == ["young"]

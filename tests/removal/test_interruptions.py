@@ -10,6 +10,7 @@ import pytest
 
 from cleanfw import Command, Hazard
 from cleanfw._cli.run_plan import carry_out
+from cleanfw._removal import remover
 from support.cli import cleanfw, cleanfw_json
 from support.faults import Workshop, at_change, in_child, names_in, once_before, statuses
 from support.projects import TRASH, trashed
@@ -114,14 +115,14 @@ def test_a_manager_that_hangs_is_ended(shop):
 
 def test_a_disk_error_half_way_leaves_the_rest_aside_for_the_next_run(shop):
     def break_listing():
-        real, calls = os.scandir, count()
+        real, calls = remover.measure_folder, count()
 
-        def scandir(folder):
+        def measure_folder(folder):
             if next(calls) == 0:
                 raise OSError(errno.EIO, os.strerror(errno.EIO))
             return real(folder)
 
-        os.scandir = scandir
+        remover.measure_folder = measure_folder
 
     out, _ = shop.built("a"), shop.built("b")
     run = in_child(shop.clean, once_before("os.remove", break_listing))

@@ -73,7 +73,9 @@ def test_recommendations_come_though_other_processes_are_unreadable(theirs, monk
 
 
 def test_a_file_that_an_unreadable_process_has_open_stays(theirs):
-    with other_process("held = open(sys.argv[1])", theirs / TRASH / "files/old"):
+    # Anyone can read a command line, so that must not give the file away.
+    backwards = str(theirs / TRASH / "files/old")[::-1]
+    with other_process("held = open(sys.argv[1][::-1])", backwards):
         run = in_child(theirs.clean, become_user)
     assert statuses(run) == {"old": "skipped", "__pycache__": "deleted"}
     assert "open in another process" in run.outcomes[0].reason

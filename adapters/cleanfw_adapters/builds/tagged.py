@@ -79,9 +79,8 @@ def cleanfw_inspect(root: Path, host: Host) -> Iterator[Fact]:
             if not (re.fullmatch(layout.child, entry.name) and entry.is_dir(follow_symlinks=False)):
                 children[entry.name] = Candidate(entry.path, f"lies in {tool}'s cache, but is not {tool}'s")
             elif stray := _stray(entry.path, layout, host):
-                children[entry.name] = Candidate(
-                    entry.path, detail := f"holds {stray}, which is not {tool}'s"
-                )
+                detail = f"holds {stray}, which is not {tool}'s"
+                children[entry.name] = part_of(whole, entry.path)
                 yield from (Unproven(path, detail, content=Content.CHANGED) for path in (entry.path, folder))
             else:
                 children[entry.name] = part_of(whole, entry.path)

@@ -254,6 +254,14 @@ def test_a_scaffold_file_written_late_is_edited(creator, file, delay):
     assert scaffold.written_late(files, scaffold.Creation("", {creator: ""}, [], 0), []) == {file}
 
 
+def test_a_script_that_keeps_its_templates_mtime_is_no_edit():
+    """Since Python 3.13, venv copies the script that needs no change along with its times."""
+    names = ["pyvenv.cfg", "bin/activate", "bin/activate.csh", "bin/activate.fish"]
+    files = dict.fromkeys(names, SimpleNamespace(st_mtime_ns=10**18, st_ctime_ns=10**18))
+    files["bin/Activate.ps1"] = SimpleNamespace(st_mtime_ns=0, st_ctime_ns=10**18)
+    assert scaffold.written_late(files, scaffold.Creation("", {}, [], 0), []) == set()
+
+
 def test_a_row_without_a_digest_accounts_for_nothing(home):
     venv = uv_project(home, UV_LINK_MODE="copy")
     home.write(venv / SITE / "alpha/mine.py")

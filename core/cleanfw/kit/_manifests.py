@@ -1,11 +1,11 @@
 """Manifests: what a producer's record or archive says that each file should hold."""
 
-import base64
 import csv
 import hashlib
 import io
 import posixpath
 import zlib
+from binascii import a2b_base64
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, NamedTuple
@@ -63,7 +63,7 @@ def read_record(path: StrPath, host: Host, *, installed: int | None = None) -> M
             if algorithm not in _RECORD_ALGORITHMS:
                 algorithm, value = "sha256", digest and "?"
             elif len(value) != int(algorithm[3:]) // 4:  # some build tools write hexadecimal
-                value = base64.urlsafe_b64decode(value + "==").hex() or "?"
+                value = a2b_base64(value.replace("-", "+").replace("_", "/") + "==").hex() or "?"
             manifest[name] = Original(value, algorithm, int(size) if size else None, False, None, installed)
     except (ValueError, csv.Error):
         raise IncompleteError(f"{path} is not a valid list of files") from None

@@ -3,8 +3,6 @@
 import os
 import re
 import stat
-from collections import defaultdict
-from collections.abc import Iterator
 
 from cleanfw import Host
 from cleanfw.kit import Differences, Manifest, Original, compare, digest_of, read_record, written
@@ -45,18 +43,17 @@ def differences(environment: str, host: Host) -> Differences:
 
 def account(creation: Creation, packages: list[Package], host: Host) -> Differences:
     top = creation.path
-    manifest: Manifest = {}
-    listings: dict[str, list[tuple[Package, Original]]] = defaultdict(list)
-    for package in sorted(packages, key=lambda package: package.status.st_mtime_ns):
-        for name, original in listed_files(top, package, host):
-            manifest[name] = original
-            listings[name].append((package, original))
+    in_order = sorted(packages, key=lambda package: package.status.st_mtime_ns)
+    records = [(package, listed_files(top, package, host)) for package in in_order]
+    manifest = {name: original for _, files in records for name, original in files.items()}
     found = compare(top, manifest, host, installed=creation.finished)
 
-    edited = {name for name in found.edited if not _is_as_installed(creation, name, listings[name], host)}
-    edited |= {
-        name for name, one in manifest.items() if not one.digest and _is_late(top, name, listings[name], host)
-    }
+    def listings(name: str) -> list[tuple[Package, Original]]:
+        return [(package, files[name]) for package, files in records if name in files]
+
+    edited = {name for name in found.edited if not _is_as_installed(creation, name, listings(name), host)}
+    unhashed = [(name, one) for one, files in records for name in files if not manifest[name].digest]
+    edited |= {name for name, one in dict(unhashed).items() if _is_late(f"{top}/{name}", one.status, host)}
     edited |= {one.record[len(top) + 1 :] for one in packages if _was_rewritten(one, host)}
     added = set()
     made: dict[str, os.stat_result] = {}
@@ -75,25 +72,25 @@ def account(creation: Creation, packages: list[Package], host: Host) -> Differen
     return Differences(frozenset(edited), frozenset(added), frozenset(deleted), found.unreadable)
 
 
-def listed_files(top: str, package: Package, host: Host) -> Iterator[tuple[str, Original]]:
+def listed_files(top: str, package: Package, host: Host) -> Manifest:
     """What the package accounts for, by names that are relative to the environment."""
     installed, own = package.status.st_mtime_ns, package.record[len(top) + 1 :]
     if own.endswith(".egg-link"):
-        names = [own, *(f"bin/{script}" for script in package.scripts)]
-        yield from ((name, Original("", installed=installed)) for name in names)
-        return
+        return dict.fromkeys([own, *(f"bin/{script}" for script in package.scripts)], Original(""))
     site, rows = own.rsplit("/", 2)[0], read_record(package.record, host, installed=installed)
     # Poetry records absolute paths, which stay as they were when the project is moved.
     metadata = f"/{own.removesuffix('RECORD')}METADATA"
     former = next((row.removesuffix(metadata) for row in rows if row.endswith(metadata)), top)
+    files = {}
     for row, original in rows.items():
         name = f"{site}/{row}"
+        if row.endswith("/") or is_compiled(row):
+            continue
         if "./" in row or "//" in name:
             name = os.path.relpath(os.path.join(former, site, row), former)
-        if not (is_compiled(name) or name.startswith("../") or row.endswith("/")) and (
-            original.digest or _UNHASHED.fullmatch(name)
-        ):
-            yield name, original
+        if (original.digest or _UNHASHED.fullmatch(name)) and not name.startswith("../"):
+            files[name] = original
+    return files
 
 
 def _is_as_installed(
@@ -105,17 +102,16 @@ def _is_as_installed(
     if status is None or not stat.S_ISREG(status.st_mode):
         return False
     # An interpreter may bundle a pip that was patched after its RECORD was made.
-    is_untouched = status.st_mtime_ns <= package.status.st_mtime_ns and written(status) <= written(
-        package.status
-    )
+    record = package.status
+    is_untouched = status.st_mtime_ns <= record.st_mtime_ns and written(status) <= written(record)
     if is_seed(package, creation) and status.st_nlink == 1 and is_untouched:
         return True
     return any(digest_of(path, host, other.algorithm) == other.digest for _, other in listings[:-1])
 
 
-def _is_late(top: str, name: str, listings: list[tuple[Package, Original]], host: Host) -> bool:
+def _is_late(path: str, record: os.stat_result, host: Host) -> bool:
     """For a file with no digest. virtualenv writes pip's scripts just after its RECORD."""
-    status, record = host.stat(f"{top}/{name}"), listings[-1][0].status
+    status = host.stat(path)
     return status is not None and (
         status.st_mtime_ns > record.st_mtime_ns + _PAUSE or written(status) > written(record) + _PAUSE
     )

@@ -31,19 +31,8 @@ from cleanfw_adapters.python.venv.supply import lacks_its_index, last_copies
 
 MAX_QUESTIONS = 400
 _PROJECT_NAMES = (".git", ".hg", ".svn", "pyproject.toml", "setup.py", "setup.cfg")
-_TOP_NAMES = {
-    scaffold.CONFIG,
-    "CACHEDIR.TAG",
-    ".gitignore",
-    ".lock",
-    "bin",
-    "etc",
-    "include",
-    "lib",
-    "lib64",
-    "man",
-    "share",
-}
+_TOP_FOLDERS = ("bin", "etc", "include", "lib", "lib64", "man", "share")
+_TOP_NAMES = (scaffold.CONFIG, "CACHEDIR.TAG", ".gitignore", ".lock", *_TOP_FOLDERS)
 
 
 def inspect(environment: str, host: Host) -> list[Fact]:
@@ -190,7 +179,7 @@ def _shared(claim: Claim, neighbour: str, host: Host) -> Iterator[Fact]:
     """After `python -m venv .` the item is all of the environment's own files, and none of the user's."""
     top = claim.path
     libraries = scaffold.library_folders(top, host)
-    names = {name for one in installed_packages(libraries, host) for name, _ in listed_files(top, one, host)}
+    names = {name for one in installed_packages(libraries, host) for name in listed_files(top, one, host)}
     for entry in host.entries(f"{top}/bin"):
         if scaffold.is_scaffold(
             f"bin/{entry.name}", entry.stat(follow_symlinks=False), is_link=entry.is_symlink()

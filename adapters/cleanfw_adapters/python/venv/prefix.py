@@ -69,7 +69,7 @@ def _judge(claim: Claim, project: str, host: Host) -> Iterator[Fact]:
     files = _conda_files(prefix, records, host)
     of_conda = {os.path.dirname(f"{prefix}/{name}") for name in files if ".dist-info/" in name}
     wheels = installed_packages(library_folders(prefix, host), host, ignoring=of_conda)
-    files |= {name: original for one in wheels for name, original in listed_files(prefix, one, host)}
+    files |= {name: original for one in wheels for name, original in listed_files(prefix, one, host).items()}
 
     unlocked = _unlocked(list(records.values()), wheels, lock, file)
     sources = {one["name"]: place_of(one["url"], project) for one in records.values()}

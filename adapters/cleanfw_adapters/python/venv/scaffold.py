@@ -23,7 +23,7 @@ _ENDINGS = {
     "activate": rb"\n *hash -r( 2> ?/dev/null)?( \|\| true)?(\nfi)?",
     "activate.csh": rb"\nrehash",
     "activate.fish": rb"\n +set -gx (_OLD_FISH_PROMPT_OVERRIDE|VIRTUAL_ENV_PROMPT) .*\nend",
-    "_virtualenv.py": rb"\nsys\.meta_path\.insert\(0, _Finder\(\)\)",
+    "_virtualenv.py": rb"\n *sys\.meta_path\.insert\(0, _(Finder|VirtualenvImporter)\(\)\)",
     "_virtualenv.pth": rb"\Aimport _virtualenv",
     ".gitignore": rb"\A(#.*\n)?\*",
 }
@@ -130,7 +130,7 @@ def written_late(
         if creation.creator != "venv":  # uv and virtualenv write pyvenv.cfg after the scripts
             scripts_end = min(end, stamp(files[CONFIG]))
         elif not creation.sees_system_packages:  # with that option, the standard library writes it twice
-            config_end = min(map(stamp, scripts))
+            config_end = made
         for name, status in files.items():
             if stamp(status) > (
                 scripts_end if _SCRIPT.fullmatch(name) else config_end if name == CONFIG else end

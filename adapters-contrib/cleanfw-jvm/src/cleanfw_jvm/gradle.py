@@ -91,6 +91,7 @@ def _inspect(root: Path, host: Host) -> Iterator[Fact]:
         proof=Proof.CACHE_FORMAT,
         spare=spare,
         leave=filter(host.is_file, [root / TAG]),
+        owns_all="deep in its caches, Gradle and its plugins write files that nothing lists",
     )
 
 

@@ -58,7 +58,7 @@ def test_the_report_fits_one_screen(home, columns):
         "3mo ago",
         "bytecode",
         "Left for you to review",
-        "not shown",
+        "~/Downloads/* (12 items)",
         "cleanfw clean ~",
     ):
         assert wanted in text
@@ -133,7 +133,7 @@ def test_an_excluded_folder_is_relative_to_here_and_outlasts_the_question(home):
     assert "clean --exclude ~/src/a ~" in cleanfw(home, "scan", "--exclude", "a/", "~", cwd="src").stdout
     cleanfw(home, "plan", "~", "-o", "plan.toml")
     status, shown = on_terminal(home, "apply", "--exclude", "~/src/a", home / "plan.toml", typed="y\n")
-    assert (status, "is excluded" in shown, spared.exists(), other.exists()) == (1, True, True, False)
+    assert (status, "was not searched" in shown, spared.exists(), other.exists()) == (1, True, True, False)
     assert "~/gone/* names nothing" in cleanfw(home, "clean", "--yes", "~").stderr
     assert not spared.exists()
 

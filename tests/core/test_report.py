@@ -3,7 +3,7 @@
 import click
 import pytest
 
-from cleanfw import Category, Claim, Content, Unproven, Verdict
+from cleanfw import Category, Claim, Command, Content, Managed, Unproven, Verdict
 from cleanfw._views.query import Query
 from cleanfw._views.report_view import ReportView
 from cleanfw._views.summary import Summary
@@ -72,3 +72,14 @@ def test_the_network_is_not_suggested_twice(home, report):
     text = "\n".join(shown(home, report, allow_network=True))
     assert "cleanfw clean --allow-network" in text
     assert "may prove" not in text
+
+
+def test_an_item_with_no_file_goes_by_its_name_and_counts_as_scanned(home):
+    address = home.write("store/record") / "0f3a"
+    known = {"category": Category.IMAGE, "identity": "0f3a", "command": Command(["false"])}
+    image = Managed(address, "is an image", name="Image app:latest", bytes=300 * MIB, **known)
+    home.adapters["mine"] = adapter(lambda root: [], managed=lambda: [image])
+    text = "\n".join(shown(home, home.scan()))
+    assert "300 MiB Image app:latest" in text
+    assert "Scanned 300 MiB" in text
+    assert "0f3a" not in text

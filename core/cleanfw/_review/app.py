@@ -23,6 +23,7 @@ from cleanfw._review import dialogs, removal_wording
 from cleanfw._review.background import Background
 from cleanfw._review.browser import Browser
 from cleanfw._review.inventory import Entry, Inventory, Way, by_way
+from cleanfw._views.finding_view import title_of
 from cleanfw._views.layout import fit, quoted, sentence, tilde
 from cleanfw._views.query import Query
 
@@ -56,6 +57,7 @@ class Review(App[None]):
         self._background = Background()
         self._stop_scan, self._one_scan = Event(), Lock()
         self._working: dialogs.Working | None = None
+        self._titles: dict[str, str] = {}
         self._is_busy = False
         self._leave_with: int | None = None
         self.browser = Browser(cleaner.home, self._background, Inventory(cleaner, report, query))
@@ -201,15 +203,18 @@ class Review(App[None]):
     async def _apply(self, plan: Callable[[dialogs.Working], Plan]) -> Run:
         self._refresh_settings(self._cleaner)
         working = dialogs.Working("Removing", self._shorten, can_stop=True)
-        return await self._carry_out(
-            working,
-            lambda: self._cleaner.apply(
-                plan(working),
+
+        def apply() -> Run:
+            planned = plan(working)
+            self._titles = {str(item.path): title_of(item, self._cleaner.home) for item in planned.items}
+            return self._cleaner.apply(
+                planned,
                 allow_network=self._query.allow_network,
                 progress=working.note,
                 cancel=working.stop_asked.is_set,
-            ),
-        )
+            )
+
+        return await self._carry_out(working, apply)
 
     def _plan_to_free(self, run: Run, working: dialogs.Working) -> Plan:
         """To delete from the trash just what `run` put there. Its name may since have gone to another."""
@@ -275,7 +280,8 @@ class Review(App[None]):
         return answer
 
     def _shorten(self, path: str) -> str:
-        return fit(tilde(path, self._cleaner.home), self.browser.dialog_width, keep_end=True)
+        title = self._titles.get(path) or tilde(path, self._cleaner.home)
+        return fit(title, self.browser.dialog_width, keep_end=True)
 
 
 def _inode(path: Path) -> int | None:

@@ -14,66 +14,21 @@ from textual.containers import Container
 from textual.screen import Screen
 from textual.widgets import Static
 
-from cleanfw import Category, printable
+from cleanfw import Category
 from cleanfw._disk.listing import LARGE
 from cleanfw._model.units import format_size
-from cleanfw._review import dialogs, rows, wording
+from cleanfw._review import dialogs, keys, rows, wording
 from cleanfw._review.background import Background
 from cleanfw._review.inventory import Entry, Inventory, Way
 from cleanfw._review.rows import Fold, Member, More, Remainder, View
+from cleanfw._review.search_line import MAX_LENGTH, SearchLine, edited
 from cleanfw._review.table import Table
-from cleanfw._views.layout import fit, sentence
+from cleanfw._views.layout import sentence
 from cleanfw._views.summary import TITLES
 
 _SIDE_BY_SIDE = 130
 _SETTLE = 0.05  # while a key is held down, nothing slow is started
-_HINTS = (("Space", "select"), ("d", "remove"), ("D", "delete"), ("Tab", "group"), ("/", "search"))
-_MORE_HINTS = (("a", "all"), ("c", "content"), ("K", "keep"), ("u", "undo"), ("Enter", "details"))
 _CHOICES = {"sort": rows.SORTS, "grouping": rows.GROUPINGS, "filter": rows.FILTERS, "content": rows.CONTENTS}
-_MOVES = {
-    "up": "step(-1)",
-    "down": "step(1)",
-    "pageup": "page(-1)",
-    "pagedown": "page(1)",
-    "home": "end(-1)",
-    "end": "end(1)",
-}
-_ALIASES = {
-    "k": "up",
-    "j": "down",
-    "h": "left",
-    "l": "right",
-    "G": "end",
-    "i": "enter",
-    "delete": "d",
-    "f1": "question_mark",
-}
-_ACTIONS = {
-    "space": "select",
-    "a": "select_all",
-    "n": "select_none",
-    "enter": "enter",
-    "right": "right",
-    "left": "left",
-    "backspace": "leave",
-    "s": "cycle('sort')",
-    "g": "cycle('grouping')",
-    "f": "cycle('filter')",
-    "c": "cycle('content')",
-    "tab": "jump(1)",
-    "shift+tab": "jump(-1)",
-    "slash": "search",
-    "escape": "clear",
-    "w": "warnings",
-    "question_mark": "help",
-    "d": "app.remove(False)",
-    "D": "app.remove(True)",
-    "u": "app.undo",
-    "K": "app.keep",
-    "r": "app.scan",
-    "q": "app.quit",
-}
-_MAX_SEARCH = 500
 
 
 class Level(NamedTuple):
@@ -95,9 +50,9 @@ class Browser(Screen[None]):
         self.table = Table()
         self._view = View()
         self._matches: Sequence[Entry] = ()
-        self._is_typing = False
-        self._top, self._pane, self._notice, self._search, self._total, self._keys = (
-            Static(id=name) for name in ("top", "pane", "notice", "search", "total", "keys")
+        self._search = SearchLine(id="search")
+        self._top, self._pane, self._notice, self._total, self._keys = (
+            Static(id=name) for name in ("top", "pane", "notice", "total", "keys")
         )
 
     def compose(self) -> ComposeResult:
@@ -116,7 +71,7 @@ class Browser(Screen[None]):
     def on_resize(self) -> None:
         self.set_class(self.size.width >= _SIDE_BY_SIDE, "-wide")
         always = (("?", "help"), ("q", "quit"))
-        self._keys.update(wording.hints(_HINTS + _MORE_HINTS, self.size.width, always))
+        self._keys.update(wording.hints(keys.HINTS + keys.MORE_HINTS, self.size.width, always))
         self._draw_top()
         self._show_total()
         self.call_after_refresh(self._describe)
@@ -210,16 +165,16 @@ class Browser(Screen[None]):
         if not self.is_active:
             return
         self.tell("")
-        if self._is_typing and self._edit_search(event):
+        if self._search.is_typing and self._edit_search(event):
             return
-        key = _ALIASES.get(event.key, event.key)
-        if key in _MOVES:
-            await self.table.run_action(_MOVES[key])
-        elif key in _ACTIONS:
-            await self.run_action(_ACTIONS[key])
+        key = keys.ALIASES.get(event.key, event.key)
+        if key in keys.MOVES:
+            await self.table.run_action(keys.MOVES[key])
+        elif key in keys.ACTIONS:
+            await self.run_action(keys.ACTIONS[key])
 
     def on_paste(self, event: events.Paste) -> None:
-        if self._is_typing:
+        if self._search.is_typing:
             self._set_search(self._view.search + " ".join(event.text.split()))
 
     def on_table_ticked(self) -> None:
@@ -323,7 +278,7 @@ class Browser(Screen[None]):
     async def _go_to(self, inventory: Inventory | None, view: View) -> None:
         self.inventory, self._view, self._matches = inventory, view, ()
         await self.run_action("app.scan")
-        self._draw_search()
+        self._search.show(self._view.search)
         self.rearrange(from_top=True)
 
     def action_fold(self, opened: bool) -> None:
@@ -342,38 +297,26 @@ class Browser(Screen[None]):
         self.tell(f"Showing {view.filter}{content}, by {view.sort}, grouped by {view.grouping}.")
 
     def action_search(self) -> None:
-        self._is_typing = True
-        self._draw_search()
+        self._search.is_typing = True
+        self._search.show(self._view.search)
 
     def _edit_search(self, event: events.Key) -> bool:
         """False if the key is one for the list, which also ends the typing."""
-        search = self._view.search
-        shortened = {"backspace": search[:-1], "ctrl+w": search.rstrip().rpartition(" ")[0], "ctrl+u": ""}
-        if event.key in shortened:
-            self._set_search(shortened[event.key])
-        elif event.is_printable and event.character:
-            self._set_search(search + event.character)
-        elif event.key in ("enter", "escape", "tab", *_MOVES):
-            self._is_typing = False
-            self._draw_search()
+        if (search := edited(self._view.search, event)) is not None:
+            self._set_search(search)
+        elif event.key in ("enter", "escape", "tab", *keys.MOVES):
+            self._search.is_typing = False
+            self._search.show(self._view.search)
             return event.key == "enter"
         return True
 
     def _set_search(self, search: str) -> None:
-        self._change_view(search=search[:_MAX_SEARCH])
-        self._draw_search()
-
-    def _draw_search(self) -> None:
-        typed = fit(printable(self._view.search), max(self.size.width - 24, 8), keep_end=True)
-        caret = (
-            [(" ", "reverse"), ("  Enter or Esc", "dim")] if self._is_typing else [("  Esc clears", "dim")]
-        )
-        self._search.update(Text.assemble(("Search: ", "bold"), typed, *caret))
-        self._search.display = self._is_typing or bool(typed)
+        self._change_view(search=search[:MAX_LENGTH])
+        self._search.show(self._view.search)
 
     def action_clear(self) -> None:
         self._view = evolve(self._view, search="", filter=rows.FILTERS[0], content=rows.CONTENTS[0])
-        self._draw_search()
+        self._search.show(self._view.search)
         self.rearrange()
 
     def action_warnings(self) -> None:
@@ -383,6 +326,6 @@ class Browser(Screen[None]):
         self.app.push_screen(dialogs.Dialog("Warnings", Text("\n".join(lines) or "There are none.")))
 
     def action_help(self) -> None:
-        keys = (("↑ ↓", "scroll"), ("Esc", "close"))
+        hints = (("↑ ↓", "scroll"), ("Esc", "close"))
         answers = {"enter": "", "question_mark": ""}
-        self.app.push_screen(dialogs.Dialog("Help", wording.help_text(), keys=keys, answers=answers))
+        self.app.push_screen(dialogs.Dialog("Help", wording.help_text(), keys=hints, answers=answers))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from attrs import evolve
 
+from cleanfw._model.statements import CORE
 from cleanfw._model.text import counted, printable
 from cleanfw._model.units import format_size
 from cleanfw._model.vocabulary import Content, Verdict
@@ -184,7 +185,9 @@ class ReportView:
         lead = row.members[0]
         if len(row.members) == 1:
             return fit(title_of(lead, self._home), room, keep_end=True)
-        if lead.verdict is Verdict.RECOMMENDED:
+        if lead.verdict is Verdict.RECOMMENDED and lead.adapter == CORE and not lead.project:
+            title = "interrupted removals"
+        elif lead.verdict is Verdict.RECOMMENDED:
             title = tilde(lead.project, self._home) if lead.project else printable(lead.adapter)
         elif lead.name:
             title = printable(lead.adapter)

@@ -4,11 +4,13 @@ import base64
 import os
 import pty
 import re
+import shutil
 import subprocess
 
 import pytest
 from rich.cells import cell_len
 
+from support import npm_registry
 from support.cli import COMMAND, cleanfw, cleanfw_json
 from support.projects import age, bytecode, python_repository, trashed
 
@@ -156,6 +158,20 @@ def test_a_trashed_item_is_listed_by_its_original_path(home):
     ):
         assert "x.bin (in the trash)" in shown
         assert "Trash/files" not in shown
+
+
+def test_the_network_is_offered_and_used_only_with_the_flag(home):
+    with npm_registry.serving(home) as server:
+        tree = npm_registry.project(home, "app", "npm", "extra")
+        shutil.rmtree(home / ".npm")
+        server.requests.clear()
+        shown = cleanfw(home, "clean", "--yes", "~/app").stdout
+        assert "cleanfw clean --allow-network ~/app" in shown
+        assert "may prove" in shown
+        assert (tree.exists(), server.requests) == (True, [])
+        cleanfw(home, "plan", "--allow-network", "~/app", "-o", "plan.toml")
+        assert "cleanfw restore" in cleanfw(home, "apply", "--yes", "--allow-network", "plan.toml").stdout
+    assert not tree.exists()
 
 
 def test_nothing_goes_without_consent(home, cache):

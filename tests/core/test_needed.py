@@ -11,6 +11,7 @@ from cleanfw import Adapter, Category, Claim, Disposable, Keep, Launch, Proof, S
 from cleanfw.testing import Home
 from support.plugins import adapter, proven
 from support.projects import age, bytecode
+from support.tools import needs
 
 
 class Trees:
@@ -220,3 +221,43 @@ def test_the_home_is_walked_for_a_store_only_where_one_is_found(home):
     assert home.scan("cache").select() == []
     (home / "environment/file").unlink()
     assert [finding.path for finding in home.scan("cache").select()] == [home / "cache/entry"]
+
+
+@pytest.mark.parametrize(
+    "argument",
+    [
+        "sleep 9; {}/p/deps/a/index.js --now",
+        "type=bind,src={}/p/deps,dst=/x",
+        "-I{}/p/deps/a",
+        "run ~/p/main.js",
+    ],
+)
+def test_a_path_among_the_words_of_an_argument_holds_an_item(home, argument):
+    tree = project(home, "p")
+    with running(argument.format(home.path), env={"HOME": str(home.path)}):
+        home.assert_verdict(tree, "manual-only", because="in use")
+    with running(f"cd {home / 'p'} && sleep 9"):
+        home.assert_verdict(tree, "recommended")
+
+
+def test_the_script_of_the_shell_that_started_us_holds_nothing(home):
+    cache = bytecode(home, "pkg")
+    script = f"(sleep 1; true) & {sys.executable} -m cleanfw explain --json {cache}; wait"
+    assert '"recommended"' in home.run("sh", "-c", script)
+
+
+def test_a_daemon_that_left_its_project_still_runs_it(home):
+    tree = project(home, "p")
+    with running("main.js", cwd=home / "p", env={"PWD": str(home / "p")}, prelude="import os; os.chdir('/')"):
+        home.assert_verdict(tree, "manual-only", because="runs main.js")
+
+
+@pytest.mark.parametrize("script", ["p", "p/main"])
+def test_a_script_that_is_named_by_its_folder_or_without_its_suffix_is_running(home, script):
+    needs("node")
+    tree = project(home, "p")
+    home.write("p/package.json", '{"main": "main.js"}')
+    home.write("p/main.js", "console.log(); process.stdin.resume()")
+    with subprocess.Popen(["node", home / script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
+        assert child.stdout.readline()
+        home.assert_verdict(tree, "manual-only", because="its project is in use")

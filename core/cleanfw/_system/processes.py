@@ -1,8 +1,9 @@
 """One bounded look at the running processes: what they hold open, where they work, and what they name."""
 
 import os
+import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -13,6 +14,11 @@ MAX_REFERENCES = 10_000_000
 MAX_ARGUMENTS = 1000
 """Of each command line."""
 _VARIABLES = ("VIRTUAL_ENV", "CONDA_PREFIX", "PATH")
+_EMBEDDED = re.compile(
+    r"""(?:^|[\s=:,;'"`&|(])(?:-[A-Za-z]+|@|(~|\$HOME"?|\$\{HOME\}"?))?(/[^\s=:,;'"`&|()<>]+)"""
+)
+# What an interpreter may add to the name of the script that it is given.
+_ENDINGS = {"node": (".js", "/package.json"), "python": ("/__main__.py",)}
 _GONE = (FileNotFoundError, ProcessLookupError)
 _SELF = "this process"
 
@@ -68,7 +74,8 @@ def observe_self(environ: Mapping[str, str]) -> Processes:
     with suppress(OSError):
         _references(seen, "/proc/self", _SELF)
     # What follows our own program is what we were asked to look at, and no sign of use.
-    seen.mentions.update(_mentions([sys.executable, *sys.argv[:1]], environ, _link("/proc/self/cwd"), _SELF))
+    own = [sys.executable, *sys.argv[:1]]
+    seen.mentions.update(_mentions(own, environ, _link("/proc/self/cwd"), _SELF, whole=own))
     return seen
 
 
@@ -84,6 +91,8 @@ def observe_others(own_pid: int, pids: list[int]) -> Processes:
     seen = Processes(unreadable=int(own_pid not in pids), exceeded=len(pids) > MAX_PROCESSES)
     details = _describe(pids[:MAX_PROCESSES])
     ancestors = set(_ancestry(own_pid, details))
+    # The script of a shell that started us, or of its subshells, names what we were asked to look at.
+    scripts = {argument for pid in ancestors for argument in details[pid].arguments}
     output = _link(f"/proc/{own_pid}/fd/1")
     for pid in pids[:MAX_PROCESSES]:
         if pid == own_pid or seen.exceeded:
@@ -94,7 +103,7 @@ def observe_others(own_pid: int, pids: list[int]) -> Processes:
         is_ours = pid in ancestors or (output.startswith("pipe:") and _link(f"/proc/{pid}/fd/0") == output)
         if is_ours:
             arguments = [argument for argument in arguments if argument not in sys.argv[1:]]
-        seen.mentions.update(_mentions(arguments, environ, directory, who))
+        seen.mentions.update(_mentions(arguments, environ, directory, who, arguments if is_ours else scripts))
         try:
             directory = _references(seen, f"/proc/{pid}", who)
         except _GONE:
@@ -133,17 +142,35 @@ def _ancestry(pid: int, details: dict[int, _Details]) -> Iterator[int]:
         pid = details[pid].parent
 
 
-def _mentions(arguments: Iterable[str], environ: Mapping[str, str], cwd: str, who: str) -> Iterator[Mention]:
-    for argument in list(arguments)[:MAX_ARGUMENTS]:
+def _mentions(
+    arguments: Sequence[str], environ: Mapping[str, str], cwd: str, who: str, whole: Container[str]
+) -> Iterator[Mention]:
+    """The arguments that are `whole` are not searched for paths among other words."""
+    texts = set(_scripts(arguments))
+    for argument in arguments[:MAX_ARGUMENTS]:
         # A path may also follow an option's `=`, or stand in a list such as a class path.
-        for text in {argument, *argument.rpartition("=")[2].split(":")[:MAX_ARGUMENTS]}:
-            # A bare word is likelier a subcommand, as in `npm run build`, than a folder of that name.
-            if text[:1] == "/" or (cwd and ("/" in text or "." in text.strip("."))):
-                yield Mention(os.path.join(cwd, text), "command line", who)
+        texts.update([argument], argument.rpartition("=")[2].split(":")[:MAX_ARGUMENTS])
+        if "/" in argument and argument not in whole:
+            embedded = _EMBEDDED.findall(argument)[:MAX_ARGUMENTS]
+            texts.update(environ.get("HOME", "") + path if tilde else path for tilde, path in embedded)
+    # A daemon leaves the folder that it was started in, which `PWD` still names.
+    folders = [folder for folder in (cwd, environ.get("PWD", "")) if folder[:1] == "/"]
+    for text in texts:
+        if text[:1] == "/":
+            yield Mention(text, "command line", who)
+        # A bare word is likelier a subcommand, as in `npm run build`, than a folder of that name.
+        elif "/" in text or "." in text.strip("."):
+            yield from (Mention(os.path.join(folder, text), "command line", who) for folder in folders)
     for name in _VARIABLES:
         for text in environ.get(name, "").split(":"):
             if text[:1] == "/":
                 yield Mention(text, name, who)
+
+
+def _scripts(arguments: Sequence[str]) -> list[str]:
+    program = os.path.basename(arguments[0]).rstrip("0123456789.") if arguments else ""
+    named = [argument for argument in arguments[1:] if argument[:1] not in "-"][:1]
+    return [name + ending for name in named for ending in _ENDINGS.get(program, ())]
 
 
 def _link(path: str) -> str:

@@ -261,3 +261,13 @@ def test_a_script_that_is_named_by_its_folder_or_without_its_suffix_is_running(h
     with subprocess.Popen(["node", home / script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
         assert child.stdout.readline()
         home.assert_verdict(tree, "manual-only", because="its project is in use")
+
+
+def test_a_process_that_names_a_companion_holds_the_item(home):
+    entry, companion = home.write("cache/entry/file").parent, home.write("cache/other/file").parent
+    claim = Claim(entry, "an entry", category=Category.CACHE, identity="entry", companions=[companion])
+    proof = Disposable(entry, "proven", proof=Proof.CACHE_FORMAT)
+    home.adapters["cache"] = adapter(lambda: [claim, proof], root="cache")
+    with running(env={"PATH": str(companion)}):
+        home.assert_verdict(entry, "manual-only", because="named in the PATH")
+    home.assert_verdict(entry, "recommended")

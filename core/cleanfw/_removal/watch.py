@@ -34,7 +34,7 @@ class Watch:
 
     def check_unused(self, item: Item, before: Tree) -> None:
         projects = [item.claim.project] if item.claim and item.claim.project else []
-        if use := self._users.of(item.path, before.rows_of(item.parts), projects):
+        if use := self._users.of(item.parts, before.rows_of(item.parts), projects):
             raise Skip(use if use.startswith("its ") else f"it {use}")
         if self._refuses_lease(item, before):
             raise Skip(f"it is {_UNSEEN}")

@@ -53,7 +53,7 @@ class Observer:
             yield Keep(path, "was written to after its removal began", provenance=PROCESS)
 
         projects = _projects(stated, path)
-        uses = [self.users.of(path, rows, projects)]
+        uses = [self.users.of(parts, rows, projects)]
         if any(claim.category in TREES for claim in claims):
             uses += map(self.users.working_in, projects)
         if use := next(filter(None, uses), None):

@@ -53,11 +53,11 @@ class Users:
         self._working = sorted(processes.working)
         self._mentions = _Named(((mention.path, mention) for mention in processes.mentions), mounts)
 
-    def of(self, path: str, rows: list[Row], projects: Sequence[str] = ()) -> str | None:
+    def of(self, parts: Sequence[str], rows: list[Row], projects: Sequence[str] = ()) -> str | None:
         """How a process uses the item, or the code of the project that it serves."""
-        if holder := self._holder(path, rows):
+        if holder := self._holder(parts[0], rows):
             return holder
-        for _, mention in self._mentions.inside(path):
+        for _, mention in (found for part in parts for found in self._mentions.inside(part)):
             return f"is in use: named in the {mention.where} of {mention.who}"
         for file, mention in self._mentions.files_of(projects):
             return f"its project is in use: {mention.who} runs {basename(file)}"

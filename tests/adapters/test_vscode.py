@@ -110,3 +110,14 @@ def test_a_server_in_the_older_layout_is_for_review(home):
     server = home.write(f".cursor-server/bin/{'c' * 40}/node").parent
     home.write(server / "product.json", "{}")
     home.assert_verdict(server, "manual-only", because="nothing records")
+
+
+def test_a_narrow_clean_keeps_an_obsolete_extension_that_something_links_to(home):
+    file = home.write(".vscode/extensions/pub.ext-1.0.0/package.json", "{}")
+    home.write(".vscode/extensions/.obsolete", '{"pub.ext-1.0.0": true}')
+    (home / "mine").symlink_to(file)
+    home.clean(".vscode")
+    assert file.exists()
+    (home / "mine").unlink()
+    home.clean(".vscode")
+    assert not file.exists()

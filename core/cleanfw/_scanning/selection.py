@@ -9,12 +9,10 @@ from cleanfw._disk.listing import LARGE
 from cleanfw._model.facts import Candidate, Claim, Disposable, Fact
 from cleanfw._model.paths import as_prefix, lineage, nearest, outermost, parent, within
 from cleanfw._model.statements import Observation, Remnant, Root
-from cleanfw._model.vocabulary import Category, Confidence, Provenance
+from cleanfw._model.vocabulary import Category, Confidence, Provenance, Recovery
 from cleanfw._scanning.leftovers import Leftovers
 from cleanfw._scanning.request import Purpose
 from cleanfw._scanning.snapshot import Snapshot
-
-_SELF_CONTAINED = (Category.BUILD, Category.CACHE)
 
 
 class Selection:
@@ -103,7 +101,7 @@ class Selection:
     def may_be_needed(self) -> set[str]:
         """The selected paths that something elsewhere could link to or start.
 
-        Bytecode and the like serve no project and lie in no cache, and tracked files are never removed.
+        Bytecode and the like are written again unasked, and tracked files are never removed.
         """
         roots, loaded = {root.path for root in self.snapshot.facts.of(Root)}, self.snapshot.registry.loaded
 
@@ -111,7 +109,8 @@ class Selection:
             if (claim := self._claims.get(path)) is None:
                 return self._leftovers.is_tracked(path)
             is_known = path not in self._remnants and loaded[self.owners[path]].shipped
-            is_plain = claim.category in _SELF_CONTAINED and not claim.project and not nearest(path, roots)
+            is_rewritten = claim.category is Category.CACHE and claim.recovery is Recovery.REBUILD
+            is_plain = is_rewritten and not claim.project and not nearest(path, roots)
             return path in self._remnants or (is_known and is_plain)
 
         return {path for path in self.paths() if not is_exempt(path)}

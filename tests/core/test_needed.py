@@ -271,3 +271,16 @@ def test_a_process_that_names_a_companion_holds_the_item(home):
     with running(env={"PATH": str(companion)}):
         home.assert_verdict(entry, "manual-only", because="named in the PATH")
     home.assert_verdict(entry, "recommended")
+
+
+def test_a_narrow_clean_sees_a_linking_tree_of_another_kind(home):
+    output = home.write("lib/out/addon.node").parent
+    claim = Claim(output, "built", category=Category.BUILD, identity="out", project=home / "lib")
+    proof = Disposable(output, "as built", proof=Proof.PRODUCER_METADATA)
+    home.adapters["builds"] = adapter(lambda: [claim, proof], description={"markers": ("out",)})
+    home.installed = ["git", "node-modules"]
+    home.write("app/package.json", "{}"), home.write("app/node_modules/.package-lock.json", "{}")
+    link(home, "app/node_modules/lib", "lib")
+    assert home.scan().select() == []
+    home.clean("lib")
+    home.assert_verdict(output, "manual-only", because="links to its project")

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 
+from cleanfw._disk.links import SEARCH_PATH
 from cleanfw._model.facts import Disposable
 from cleanfw._model.paths import nearest, outermost
 from cleanfw._model.statements import Root
@@ -43,6 +44,11 @@ def gather(request: Request, context: Context, registry: Registry) -> Snapshot:
         if request.may_search and not nearest(home, tops) and (asked := _search_of_home(selection)):
             gatherer.walk([home])
             gatherer.inspect([home], only=asked)
+            # Whether a link makes a project a package of something depends on the item that it lies in.
+            links = gatherer.snapshot(scope).links
+            projects = selection.projects()
+            inbound = {link for one in projects for link, _ in links.into(one, outside=[one])}
+            gatherer.inspect(inbound - {SEARCH_PATH})
 
         gatherer.screen(selection.paths(), _managed_scope(request))
         return gatherer.snapshot(scope)

@@ -98,6 +98,11 @@ class Selection:
         proofs = (proof for proof in self.snapshot.facts.of(Disposable) if proof.path in paths)
         return [one.lockfile for one in proofs if one.lockfile and not within(one.path, parent(one.lockfile))]
 
+    def projects(self) -> set[str]:
+        """Those that the selected items serve."""
+        claims = (self._claims.get(path) for path in self.paths())
+        return {claim.project for claim in claims if claim and claim.project}
+
     def may_be_needed(self) -> set[str]:
         """The selected paths that something elsewhere could link to or start.
 

@@ -284,3 +284,13 @@ def test_a_narrow_clean_sees_a_linking_tree_of_another_kind(home):
     assert home.scan().select() == []
     home.clean("lib")
     home.assert_verdict(output, "manual-only", because="links to its project")
+
+
+def test_a_hidden_folder_that_is_a_link_still_holds_installed_software(home):
+    tree = project(home, "dotfiles/vim/plugged/one")
+    link(home, ".everything", ".")
+    home.assert_verdict(tree, "recommended")
+    for hidden in (".vim", ".config/nvim"):
+        link(home, hidden, "dotfiles/vim")
+        home.assert_verdict(tree, "manual-only", because="installed software")
+        (home / hidden).unlink()

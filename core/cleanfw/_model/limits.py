@@ -33,6 +33,8 @@ class Places:
     project_roots: tuple[str, ...] = ()
     """Folders that hold ordinary projects, though they may lie below a hidden folder."""
     keep_models: bool = True
+    hidden_roots: tuple[str, ...] = ()
+    """Where the hidden folders of a home lead that are links, as dotfile managers make them."""
 
 
 class Limits:

@@ -31,8 +31,11 @@ def protect_places(limits: Limits, parts: tuple[str, ...], places: Places) -> No
 
 def is_installed_software(path: str, places: Places) -> bool:
     """Whether `path` lies below a hidden directory of a home, where editors and version managers install."""
-    if "/." not in path or any(within(path, root) for root in places.project_roots):
+    is_linked_in = path.startswith(tuple(map(as_prefix, places.hidden_roots)))
+    if not (is_linked_in or "/." in path) or any(within(path, root) for root in places.project_roots):
         return False
+    if is_linked_in:
+        return True
     for home in (places.home, *places.other_homes):
         if within(path, home):
             return parent(path) != home and path.startswith(as_prefix(home) + ".")

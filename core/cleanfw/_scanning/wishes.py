@@ -3,6 +3,8 @@
 import os
 import pwd
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
 
 from attrs import frozen
 
@@ -19,6 +21,8 @@ from cleanfw._plugins.context import Context
 from cleanfw._scanning.keep_rules import dead_rules, keep_patterns
 from cleanfw._system.user import User
 
+MAX_HIDDEN = 100_000
+"""Entries of a folder that are searched for hidden folders which are links."""
 _WISH = Provenance.OPERATOR_CONFIGURATION
 
 
@@ -88,7 +92,18 @@ def _places(config: Config, user: User, others: list[User]) -> Places:
         other_homes=tuple(homes[1:]),
         project_roots=tuple(_real(config.project_roots, user)),
         keep_models=config.keep_models,
+        hidden_roots=tuple(sorted({root for home in homes for root in _linked_in(home)})),
     )
+
+
+def _linked_in(home: str) -> Iterator[str]:
+    """The folders that links put in the place of hidden ones."""
+    for folder in ("", ".config", ".local", ".local/share"):
+        with suppress(OSError), os.scandir(os.path.join(home, folder)) as entries:
+            for entry in islice(entries, MAX_HIDDEN):
+                if (folder or entry.name[0] == ".") and entry.is_symlink() and os.path.isdir(entry):
+                    target = os.path.realpath(entry)
+                    yield from () if within(home, target) else [target]
 
 
 def _other_users(user: User, paths: Sequence[str]) -> Iterator[User]:

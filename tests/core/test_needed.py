@@ -294,3 +294,16 @@ def test_a_hidden_folder_that_is_a_link_still_holds_installed_software(home):
         link(home, hidden, "dotfiles/vim")
         home.assert_verdict(tree, "manual-only", because="installed software")
         (home / hidden).unlink()
+
+
+@pytest.mark.parametrize("by", ["unit", "link"])
+def test_in_another_users_home_their_launchers_and_links_count(home, by):
+    home.installed = ["launchers"]
+    tree = project(home, "../other/p")
+    home.write("../other/.config/cleanfw/config.toml", "")
+    home.assert_verdict(tree, "recommended")
+    if by == "unit":
+        home.write("../other/.config/systemd/user/a.service", "[Service]\nExecStart=node %h/p/main.js")
+    else:
+        link(home, "../other/q/helper", "../other/p/deps/a")
+    home.assert_verdict(tree, "manual-only", because="a.service:2" if by == "unit" else "points into it")

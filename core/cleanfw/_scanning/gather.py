@@ -41,9 +41,10 @@ def gather(request: Request, context: Context, registry: Registry) -> Snapshot:
             cover(wider)
             selection = Selection(gatherer.snapshot(scope))
 
-        if request.may_search and not nearest(home, tops) and (asked := _search_of_home(selection)):
-            gatherer.walk([home])
-            gatherer.inspect([home], only=asked)
+        homes = [one for one in (home, *selection.snapshot.places.other_homes) if not nearest(one, tops)]
+        if request.may_search and homes and (asked := _search_of_home(selection)):
+            gatherer.walk(homes)
+            gatherer.inspect(homes, only=asked)
             # Whether a link makes a project a package of something depends on the item that it lies in.
             links = gatherer.snapshot(scope).links
             projects = selection.projects()

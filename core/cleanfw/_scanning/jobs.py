@@ -2,9 +2,10 @@
 
 import os
 import time
+from collections.abc import Iterator
 from typing import Any
 
-from attrs import define
+from attrs import define, evolve
 
 from cleanfw._disk.links import SEARCH_PATH, Links
 from cleanfw._disk.names import NameTable
@@ -51,10 +52,17 @@ class Performer:
         if job.kind == ROOTS:
             return calls.find_roots(adapter, host)
         if job.kind == SCREEN:
-            return calls.screen(adapter, job.argument, host)
+            hosts = [host, *self._in_other_homes()] if adapter.shipped else [host]
+            return [fact for one in hosts for fact in calls.screen(adapter, job.argument, one)]
         if job.kind == MANAGED:
             return calls.managed(adapter, job.argument, host)
         return self._inspect(adapter, job.argument, host)
+
+    def _in_other_homes(self) -> Iterator[Host]:
+        """Other users' launchers and credentials count in their homes. Their variables are unknown."""
+        for home in self.seen.places.other_homes if self.seen.places else ():
+            user = evolve(self.context.user, environ={"HOME": home}, home=home)
+            yield Host(evolve(self.context, user=user), self.removing, self.seen)
 
     def _inspect(self, loaded: Loaded, hits: list[Hit], host: Host) -> list[list[Fact]]:
         """The facts for as many of the first hits as fit in a slice of time."""

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from support.edits import EDITS
-from support.python_index import SITE, index, project, uv, uv_project
+from support.python_index import SITE, index, project, uv, uv_project, wheel
 
 CACHE = ".cache/uv"
 
@@ -269,3 +269,16 @@ def test_the_last_copy_of_a_local_repository_stays(home):
     assert_kept(home, next(home.path.glob(f"{CACHE}/git-*")), "last copy of the repository")
     next(home.path.glob(f"{CACHE}/git-*/db/*/.git/FETCH_HEAD")).write_text("")  # as a failed fetch does
     assert_kept(home, next(home.path.glob(f"{CACHE}/git-*")), "last copy of the repository")
+
+
+@pytest.mark.parametrize("source", ["local/mine-1.0-py3-none-any.whl", "--find-links=local mine", "./lib"])
+def test_what_came_from_a_local_source_stays_and_downloads_go(home, source):
+    name, content = wheel("mine")
+    home.write(f"local/{name}", content)
+    project(home, "lib", []), project(home, "edited", [])
+    fill(home, *source.split(), "--editable", "./edited")
+    shutil.rmtree(home / "local"), shutil.rmtree(home / "lib")
+    assert any("may be the last copy" in finding.reason for finding in home.scan(CACHE).findings)
+    home.clean(CACHE)
+    (archive,) = archives(home / CACHE)
+    assert (archive / ("built.py" if source == "./lib" else "mine/__init__.py")).exists()

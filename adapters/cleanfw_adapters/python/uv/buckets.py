@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from attrs import evolve
 
@@ -67,7 +68,17 @@ def _builds(top: str, host: Host) -> Unproven | None:
                 return _stranger(top, f"{path}/{name}")
             finished = max(finished, _unpacked.modified(f"{path}/{name}", host))
     edits = (_unpacked.written_after(source, finished, host).obstacle(top) for source in sources)
-    return next(filter(None, map(compiled_here, wheels)), None) or next(filter(None, edits), None)
+    # An editable wheel only points at its source, so it is no copy of it.
+    is_copy = bool(wheels or sources) and os.path.basename(os.path.dirname(top)) != "editable"
+    local = _from_here(f"{top}/revision.rev", host) if is_copy else None
+    return next(filter(None, chain(map(compiled_here, wheels), edits, [local])), None)
+
+
+def _from_here(record: str, host: Host) -> Unproven | None:
+    """uv keeps a `.rev` record for a local source, and an `.http` record for a download."""
+    if not (record.endswith(".rev") and host.is_file(record)):
+        return None
+    return Unproven(record, "came from a local file or folder that uv does not name; it may be the last copy")
 
 
 def _is_built_wheel(folder: str, name: str, host: Host) -> bool:
@@ -138,7 +149,7 @@ CACHE = Store(
         Folders(rf"(sdists|built-wheels)-v\d+/{_SOURCE}", _builds),
         Folders(r"git-v\d+", _git),
         Folders(rf"({BUCKET}/)?{TEMPORARY}", lambda folder, host: None),
-        Files(rf"(?P<entry>wheels-v\d+/{_ORIGIN}/[^/]+/[^/]+){_RECORD}"),
+        Files(rf"(?P<entry>wheels-v\d+/{_ORIGIN}/[^/]+/[^/]+){_RECORD}", check=_from_here),
         # What leads to an unpacked wheel is a link, or a file that holds its name.
         Files(rf"(?P<entry>wheels-v\d+/{_ORIGIN}/[^/]+/[^/]+)", links=True, starts=b"archive-v"),
         Files(rf"(?P<entry>environments-v\d+/{_DIGEST}/{_DIGEST})(\.lock)?", links=True),

@@ -52,7 +52,8 @@ class Performer:
         if job.kind == ROOTS:
             return calls.find_roots(adapter, host)
         if job.kind == SCREEN:
-            hosts = [host, *self._in_other_homes()] if adapter.shipped else [host]
+            is_about_home = adapter.shipped and "paths" not in adapter.hooks["cleanfw_screen"].argnames
+            hosts = [host, *self._in_other_homes()] if is_about_home else [host]
             return [fact for one in hosts for fact in calls.screen(adapter, job.argument, one)]
         if job.kind == MANAGED:
             return calls.managed(adapter, job.argument, host)

@@ -239,3 +239,31 @@ def test_only_another_projects_hook_keeps_a_projects_build_output(home):
     home.assert_verdict(debug, "recommended")
     program(home, "other/.git/hooks/pre-commit", "#!/bin/sh\nexec ~/tool/target/debug/my-app")
     home.assert_verdict(debug, "manual-only", because="started by ~/other/.git/hooks/pre-commit:2")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "path"),
+    [
+        ("tools/a", f"~/{APP} --now", APP),
+        ("tools/a", '#!/usr/bin/env node\nrequire("@/p/server")', "p/server.js"),
+        ("tools/a", '#!/usr/bin/env node\nrequire("@/p")', "p/package.json"),
+        ("tools/a", f'#!/usr/bin/env python3\nos.system("@/{APP} --now")', APP),
+        ("tools/a", f"#!/bin/sh\njava -cp /x:@/{APP} Main", APP),
+        (UNIT, "[Service]\nExecStart=/usr/bin/node %h/p/server", "p/server.js"),
+        (UNIT, "[Service]\nExecStart=/usr/bin/python3 %h/p/pkg", "p/pkg/__main__.py"),
+        (UNIT, "[Service]\nExecStart=docker run -v %h/p/target:/x image", "p/target"),
+        (UNIT, "[Service]\nEnvironmentFile=-%h/settings\nExecStart=env app", APP),
+        (".config/systemd/user/default.target.wants/a.service", f"[Service]\nExecStart=%h/{APP}", APP),
+        (".bashrc", "alias a='poetry -P ~/p run a'", "p/pyproject.toml"),
+        ("q/.vscode/settings.json", json.dumps({"mcp": {"servers": {"a": {"command": f"@/{APP}"}}}}), APP),
+        ("q/.git/modules/inner/hooks/pre-commit", f"#!/bin/sh\n@/{APP}", APP),
+        ("bare.git/hooks/post-receive", f"#!/bin/sh\n@/{APP}", APP),
+    ],
+)
+def test_less_direct_ways_to_start_something(home, name, text, path):
+    for other in ("p/pkg/__main__.py", "p/pyproject.toml", "bare.git/HEAD", "q/.git/modules/inner/HEAD"):
+        home.write(other, "")
+    home.write("settings", f"PATH={home.path}/p/target/release\n")
+    assert not started(home)
+    program(home, name, text)
+    assert path in started(home)

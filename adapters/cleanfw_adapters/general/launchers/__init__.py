@@ -12,7 +12,7 @@ def cleanfw_adapter() -> Adapter:
     return Adapter(
         api_version=1,
         summary="Keeps what scripts, services, timers, hooks and editors start",
-        finds=(".git", *places.PROJECT_MCP_SETTINGS),
+        finds=(".git", "hooks", *places.PROJECT_MCP_SETTINGS),
         commands={"crontab -l": ()},
         variables=(*places.VARIABLES, "PATH", "USER", "JUPYTER_PATH"),
     )

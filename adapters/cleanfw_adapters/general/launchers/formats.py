@@ -8,6 +8,7 @@ from typing import Any
 from cleanfw import IncompleteError
 from cleanfw.kit import parse
 from cleanfw_adapters.general.launchers.shell import ASSIGNMENT, UNKNOWN, Call, Shell, logical_lines
+from cleanfw_adapters.general.launchers.uses import MODULE
 
 _SPECIFIERS = {
     "h": "${HOME}",
@@ -21,6 +22,7 @@ _SPECIFIERS = {
 _KEY = re.compile(r"\s*(\w+)\s*=\s*(.*)")
 _JOB = re.compile(r"\s*(?:@\w+|(?:[^\s#]\S*\s+){4}\S+)\s+(.*)")
 _LITERAL = re.compile(r"""["'`](?:file://)?(~?/[^"'`\n]{2,1024})["'`]""")
+_IMPORT = re.compile(r"""\b(?:require|import|from)[\s(]*["'`]""")
 _JSON_EXTRAS = re.compile(r'("(?:[^"\\]++|\\.)*+")|//[^\n]*+|/\*.*?(?:\*/|\Z)', re.DOTALL)
 _LAST_COMMA = re.compile(r'("(?:[^"\\]++|\\.)*+")|,(?=\s*+[]}])')
 _SERVERS = re.compile(r"mcp|servers|^extensions$", re.IGNORECASE)
@@ -34,6 +36,8 @@ def unit(text: str, shell: Shell, related: str = "") -> Iterator[Call]:
     for number, key, value in keys:
         if key == "Environment":
             yield from shell.line(value, number)
+        elif key == "EnvironmentFile":
+            yield from shell.call([".", value.lstrip("-")], number)
     for folder in dict.fromkeys(folders) or ["~"]:
         for number, key, value in keys:
             if key.startswith("Exec") or key == "TryExec":
@@ -64,7 +68,10 @@ def literals(text: str, shell: Shell) -> Iterator[Call]:
         if "/" in line and not line.lstrip().startswith(("#", "//")):
             for path in _LITERAL.findall(line):
                 is_library = "/site-packages" in path or "/node_modules" in path
-                yield Call([("LIBPATH" if is_library else "", shell.expand(path))], [], None, number)
+                name = "LIBPATH" if is_library else MODULE if _IMPORT.search(line) else ""
+                # It may be a command line, whose first word is the program.
+                texts = dict.fromkeys((path, path.split()[0]))
+                yield Call([(name, shell.expand(text)) for text in texts], [], None, number)
 
 
 def kernel(text: str, shell: Shell) -> Iterator[Call]:

@@ -50,11 +50,12 @@ def _start_up(search: Search, host: Host) -> None:
 
 def _units(search: Search, host: Host) -> None:
     units: dict[str, dict[str, str]] = {}
-    for pattern in ("*.service", "*.socket", "*.d/*.conf"):
+    for pattern in ("*.service", "*.socket", "*.d/*.conf", "*.wants/*.service"):
         for path in matching(places.UNITS / pattern, host):
             if not os.path.realpath(path).startswith(("/usr/lib/", "/lib/")):
                 name = Path(path).parent.stem if path.endswith(".conf") else Path(path).name
-                units.setdefault(name, {})[path] = search.text(path)
+                if not (".wants/" in path and name in units):  # mostly a link to one that was read
+                    units.setdefault(name, {})[path] = search.text(path)
     for files in units.values():
         shell = search.shell()
         for path, text in files.items():
@@ -104,6 +105,10 @@ def _git_hooks(search: Search, host: Host) -> None:
         read(settings, None)
     for marker in _found(".git", host):
         read(f"{marker}/config", marker.parent, marker / "hooks")
+    for folder in _found("hooks", host):  # of bare repositories and submodules
+        if folder.parent.name != ".git" and host.is_file(folder.with_name("HEAD")):
+            top = next((above.parent for above in folder.parents if above.name == ".git"), folder.parent)
+            read(str(folder.with_name("config")), top, folder)
 
 
 def _mcp_settings(search: Search, host: Host) -> None:

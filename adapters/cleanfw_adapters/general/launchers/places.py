@@ -64,7 +64,7 @@ MCP_SETTINGS = every(
 PROJECT_MCP_SETTINGS = {
     # The name that the walk looks for, and the file in it if it is a folder.
     **dict.fromkeys((".mcp.json", "mcp.json", "opencode.json", "opencode.jsonc"), ""),
-    **dict.fromkeys((".gemini", ".zed"), "settings.json"),
+    **dict.fromkeys((".gemini", ".vscode", ".zed"), "settings.json"),
     ".codex": "config.toml",
 }
 VARIABLES = every(COMMANDS, START_UP, UNITS, JUPYTER, GIT_SETTINGS, MCP_SETTINGS).variables

@@ -111,10 +111,12 @@ class Search:
         real = self._resolved(source.path)
         if not self._is_new(real, cwd, source):
             return
-        head = self._host.head(real, 4)
-        if head == elf.MAGIC:
+        head = self._host.head(real, 128)
+        # A shell runs a command that has no first line of its own.
+        is_script = head[:2] == b"#!" or (b"\0" not in head and os.access(real, os.X_OK))
+        if head.startswith(elf.MAGIC):
             self._libraries(real, source)
-        elif variables is not None or head[:2] == b"#!" or real.endswith((".sh", ".bash", *_SOURCES)):
+        elif variables is not None or is_script or real.endswith((".sh", ".bash", *_SOURCES)):
             text = self.text(real).partition("\0")[0]
             shell = Shell(variables or dict(self._variables), cwd, os.path.dirname(real))
             if text.startswith("#!"):

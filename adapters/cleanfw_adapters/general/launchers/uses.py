@@ -22,7 +22,13 @@ class Use(Enum):
     """A folder of commands."""
 
 
+MODULE = "<module>"
+"""Stands for a variable whose value a script imports."""
 _MAX_MATCHES = 20
+_ENDINGS = {
+    **dict.fromkeys(("node", "nodemon", "electron", "tsx"), (".js", ".ts", "/package.json")),
+    "python": ("/__main__.py",),
+}
 _READERS = frozenset(
     {
         *("cat", "bat", "less", "more", "head", "tail", "grep", "rg", "sed", "diff", "jq", "wc", "tee"),
@@ -62,10 +68,15 @@ def uses(call: Call, host: Host) -> Iterator[tuple[str, Use]]:
     if program in MENTIONS or "cleanfw" in map(os.path.basename, call.words):
         return
     options = _with_options(arguments)
-    cwd = next((_absolute(word, call.cwd) for option, word in options if option in _ENTERS), call.cwd)
+    enters = (*_ENTERS, "-P") if program == "poetry" else _ENTERS
+    cwd = next((_absolute(word, call.cwd) for option, word in options if option in enters), call.cwd)
     for option, word in options:
         if ("/" in word or cwd) and not _NOT_NEEDED.fullmatch(option):
-            yield from _argument(program, word, cwd, host)
+            # It may be a list, such as a class path, or a container's mount.
+            for part in dict.fromkeys(
+                [word, *(one for one in word.split(":") if one[:1] == "/" != one[1:2])]
+            ):
+                yield from _argument(program, part, cwd, host)
     if cwd:
         yield from ((path, Use.RUNS) for path in _implied(call.words, cwd, host) if os.path.isfile(path))
 
@@ -73,6 +84,8 @@ def uses(call: Call, host: Host) -> Iterator[tuple[str, Use]]:
 def _set(name: str, value: str, host: Host) -> Iterator[tuple[str, Use]]:
     """A variable that names a folder mostly says where to keep a cache, so only search paths count."""
     for path in value.split(":"):
+        if name == MODULE:
+            yield from _script("node", path)
         if not path.startswith("/") or not os.path.exists(path):
             continue
         if not os.path.isdir(path):
@@ -99,16 +112,22 @@ def _argument(program: str, word: str, cwd: str | None, host: Host) -> Iterator[
     is_sourced = program in ("source", ".")
     if UNKNOWN in os.path.basename(word) or ("*" in os.path.basename(word) and not is_sourced):
         word = os.path.dirname(word)
+    yield from _script(program, _absolute(word, cwd))
     for path in _matches(_absolute(word, cwd), host):
         if is_sourced and os.path.isfile(path):
             yield path, Use.SOURCES
         elif not os.path.isdir(path):
             is_data = program in _READERS or path.lower().endswith(_DATA)
             yield (os.path.dirname(path), Use.READS) if is_data else (path, Use.RUNS)
-        elif program in ("node", "electron") and host.is_file(manifest := f"{path}/package.json"):
-            yield manifest, Use.RUNS
         elif "/" in word and program not in _READERS:
             yield path, Use.READS
+
+
+def _script(program: str, path: str) -> Iterator[tuple[str, Use]]:
+    """What an interpreter runs when it is given a folder, or a name without its suffix."""
+    for ending in _ENDINGS.get(program.rstrip("0123456789."), ()) if path[:1] == "/" else ():
+        if os.path.isfile(path + ending):
+            yield path + ending, Use.RUNS
 
 
 def _implied(words: list[str], cwd: str, host: Host) -> Iterator[str]:

@@ -121,3 +121,12 @@ def test_a_narrow_clean_keeps_an_obsolete_extension_that_something_links_to(home
     (home / "mine").unlink()
     home.clean(".vscode")
     assert not file.exists()
+
+
+@pytest.mark.parametrize("name", ["me.mine-1.0.0.vsix", "pub.ext-2.0.0.bak", "pub.ext-2.0.0-patched.zip"])
+def test_a_package_that_was_put_among_the_downloaded_ones_stays(home, name):
+    folder = ".config/Code/CachedExtensionVSIXs"
+    names = (name, "pub.ext-2.0.0", "pub.ext-2.0.0-linux-x64", "pub.ext-2.0.0.sigzip")
+    files = [home.write(f"{folder}/{one}", b"PK\3\4") for one in names]
+    home.clean(folder)
+    assert [file.name for file in files if file.exists()] == [name]

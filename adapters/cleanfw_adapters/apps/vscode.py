@@ -36,7 +36,7 @@ _COMPILED = (
 _PACKAGES = Store(
     "",
     "the editor's downloaded extension packages",
-    Files(r"[\w-]+\.[\w-]+-\d+\.\d+\.\d+[\w.-]*", starts=b"PK"),
+    Files(r"[\w-]+\.[\w-]+-\d+\.\d+\.\d+(-[a-z]+(-[a-z0-9]+)?)?(\.sigzip)?", starts=b"PK"),
 )
 
 

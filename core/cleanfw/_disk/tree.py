@@ -4,7 +4,7 @@ import os
 import stat
 from array import array
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Iterator
 from hashlib import blake2b
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -68,6 +68,16 @@ class Tree:
         """The walked directories at or below `path`, as prefixes, parents first."""
         found = span(self.prefixes, as_prefix(path))
         return self.prefixes[found.start : found.stop]
+
+    def tops_outside(self, prefixes: Container[str]) -> Iterator[str]:
+        """The outermost walked directories that are not among `prefixes`."""
+        walked, at = self.prefixes, 0
+        while at < len(walked):
+            if walked[at] in prefixes:
+                at += 1
+            else:
+                yield walked[at][:-1]
+                at = span(walked, walked[at]).stop
 
     def folders(self, top: str) -> dict[str, Folder]:
         """Each directory at or below `top`, parents first. Raises `IncompleteError` if one is unreadable."""

@@ -75,7 +75,7 @@ class Registry:
         extra: Mapping[str, object],
         installed: bool | Collection[str],
     ) -> None:
-        self._config, self._programs = config, programs
+        self._config, self._programs, self._manager = config, programs, _Manager()
         self.loaded: dict[str, Loaded] = {}
         self.infos: list[AdapterInfo] = []
         named: dict[str, list[tuple[AdapterInfo, Callable[[], object]]]] = defaultdict(list)
@@ -111,11 +111,13 @@ class Registry:
     def _load(self, info: AdapterInfo, load: Callable[[], object]) -> AdapterInfo:
         shipped = info.distribution == PROJECT
         trusted = info.state == "active" or info.name in self._config.trusted_adapters
+        # A stranger that fails or hangs could leave a manager in any state, so it gets its own.
+        manager = self._manager if shipped else _Manager()
         result: list[Loaded | BaseException] = []
 
         def attempt() -> None:
             try:
-                result.append(_validated(info.name, load(), trusted, shipped))
+                result.append(_validated(info.name, load(), manager, trusted, shipped))
             except BaseException as error:
                 if shipped and not isinstance(error, Exception):
                     raise  # Ctrl-C, which only the calling thread gets
@@ -174,6 +176,10 @@ def _installed() -> list[tuple[AdapterInfo, Callable[[], object]]]:
 
 
 class _Manager(pluggy.PluginManager):
+    def __init__(self) -> None:
+        super().__init__(PROJECT)
+        self.add_hookspecs(Specs)
+
     def parse_hookimpl_opts(self, plugin: object, name: str) -> Any:
         # A forgotten decorator must not silently drop a veto.
         if not name.startswith("cleanfw_") or not callable(getattr(plugin, name)):
@@ -181,12 +187,11 @@ class _Manager(pluggy.PluginManager):
         return super().parse_hookimpl_opts(plugin, name) or {}
 
 
-def _validated(name: str, plugin: object, trusted: bool, shipped: bool) -> Loaded:
-    manager = _Manager(PROJECT)
-    manager.add_hookspecs(Specs)
+def _validated(name: str, plugin: object, manager: _Manager, trusted: bool, shipped: bool) -> Loaded:
     manager.register(plugin, name)
     manager.check_pending()
     hooks = {caller.name: caller.get_hookimpls()[0] for caller in manager.get_hookcallers(plugin) or []}
+    manager.unregister(plugin)
     if any(hook.wrapper or hook.hookwrapper for hook in hooks.values()):
         raise InputError("it wraps hooks, which adapters may not do")
     if "cleanfw_adapter" not in hooks:

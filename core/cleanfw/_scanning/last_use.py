@@ -22,8 +22,8 @@ def last_worked(project: str, work_tree: WorkTree | None, tree: Tree) -> float:
     top = as_prefix(work_tree.path)
     names = [*listed(work_tree.tracked, work_tree, project), *listed(work_tree.untracked, work_tree, project)]
     if tree.has_directory(project):
-        folders = {as_prefix(parent(top + name)) for name in names}
-        newest = newest_file([tree.rows[folder] for folder in folders & tree.rows.keys()], by_ctime=False)
+        folders = {top + folder for folder in {name[: name.rfind("/") + 1] for name in names}}
+        newest = newest_file([tree.rows[folder] for folder in folders if folder in tree.rows], by_ctime=False)
     else:
         statuses = (tree.status(top + name) for name in names[:MAX_UNWALKED])
         newest = max((status.st_mtime_ns for status in statuses if status), default=0)

@@ -70,11 +70,7 @@ class Leftovers:
         walked, scope = self._tree, self._snapshot.scope
         taken = {*self._claimed, *self._candidates}
         opened = self._opened()
-        pending = [
-            prefix[:-1]
-            for prefix in walked.rows.keys() - opened
-            if prefix[: prefix.rfind("/", 0, -1) + 1] in opened
-        ]
+        pending = [path for path in walked.tops_outside(opened) if as_prefix(parent(path)) in opened]
         while pending:
             path = pending.pop()
             if not nearest(path, scope) or nearest(path, taken):

@@ -40,7 +40,7 @@ class Observer:
         is_vouched_for = any(
             trusted and isinstance(fact, Claim) and fact.path == path for _, fact, trusted in stated
         )
-        claims = _own(stated, path, Claim)
+        claims, proofs = _own(stated, path, Claim), _own(stated, path, Disposable)
         for part in parts:
             yield from self._structure(path, part, is_vouched_for)
             if pattern := self._snapshot.wishes.keep.covering(part):
@@ -54,7 +54,8 @@ class Observer:
 
         projects = _projects(stated, path)
         uses = [self.users.of(parts, rows, projects)]
-        if any(claim.category in TREES for claim in claims):
+        # What rests on a lockfile is loaded while its project runs. Other build output is not.
+        if any(claim.category in TREES for claim in claims) or any(one.lockfile for one in proofs):
             uses += map(self.users.working_in, projects)
         if use := next(filter(None, uses), None):
             yield Observation(path, use, provenance=PROCESS)
@@ -66,7 +67,7 @@ class Observer:
             yield Observation(
                 path, f"environments can link into this store, and {self.dependents.unsearched}"
             )
-        for proof in _own(stated, path, Disposable):
+        for proof in proofs:
             yield from self._privileges(
                 proof, parts, rows, is_root=any(space.path == path for space in spaces)
             )

@@ -94,7 +94,7 @@ class Selection:
 
     def lockfiles(self) -> list[str]:
         """Those on which the selected items' evidence rests, where they lie away from the item."""
-        paths = set(self.paths())
+        paths = set(self.parts())
         proofs = (proof for proof in self.snapshot.facts.of(Disposable) if proof.path in paths)
         return [one.lockfile for one in proofs if one.lockfile and not within(one.path, parent(one.lockfile))]
 

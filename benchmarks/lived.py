@@ -125,7 +125,7 @@ PROJECTS = (
     ),
     Project(
         "parser",
-        "cargo init -q --name parser --vcs none; cargo add -q serde_json regex; cargo build -q",
+        "cargo init -q --name parser --vcs none; cargo build -q",
         "cargo test -q; echo key >target/signing.key",
         "target/debug/parser",
         ("target/debug",),

@@ -42,7 +42,7 @@ BOUNDS = """\
 | A command's output | {_system.programs.MAX_OUTPUT} | It is ended; incomplete or `failed` |
 | A registry's silence | {_system.network.SILENCE} | It is not asked again, and proves nothing |
 | One download | {_system.network.MAX_BODY}, {_system.network.MAX_SECONDS} | It proves nothing |
-| Age of a proof when a removal begins | {_removal.proving.PROOF_LIFE}, more in a big trash | It is proven again |
+| Age of a proof when a removal begins | {_removal.proving.PROOF_LIFE}; more for trash | It is renewed |
 | Age of the process list at that moment | {_removal.watch.SNAPSHOT_LIFE} | It is read again |
 | Paths that one keep rule matches at one depth | {_scanning.keep_rules.MAX_MATCHES} | Refused |
 | Alternatives in a keep rule's braces | {_scanning.keep_rules.MAX_ALTERNATIVES} | Refused |

@@ -280,7 +280,7 @@ def test_nobody_may_take_the_whole_cache_folder(tmp_path, owns_all, items):
 )
 def test_an_undeclared_variable_fails_only_an_adapter_that_declares_some(tmp_path, read):
     def check(*variables):
-        plugin = adapter(lambda host: [] if read(host) else [], description={"variables": variables})
+        plugin = adapter(lambda host: [read(host)][:0], description={"variables": variables})
         return checked(tmp_path / f"with{len(variables)}", plugin)[1]["variables"]
 
     complaint = ("it reads TOOL_MODE, which Adapter.variables does not list",)

@@ -38,3 +38,13 @@ def test_a_wheel_that_may_be_the_last_build_stays(home, tag, beside, because):
     home.assert_verdict(wheel, "manual-only", because=because)
     home.clean()
     assert [path.exists() for path in (wheel, sign, download)] == [True, True, False]
+
+
+@pytest.mark.parametrize("name", ["mine-1.0-py3-none-any.whl", "backup-2024.tar.gz"])
+def test_a_package_that_was_put_beside_a_download_stays(home, name):
+    wheel = home.write(f".cache/pypoetry/artifacts/aa/bb/cc/{'d' * 58}/my_lib-1-py3-none-any.whl")
+    home.write(wheel.with_name("My.Lib-1.tar.gz"))
+    home.assert_verdict(wheel, "recommended")
+    mine = home.write(wheel.with_name(name))
+    home.clean()
+    home.assert_verdict(mine, "manual-only", because="several packages")

@@ -278,7 +278,8 @@ def test_what_came_from_a_local_source_stays_and_downloads_go(home, source):
     project(home, "lib", []), project(home, "edited", [])
     fill(home, *source.split(), "--editable", "./edited")
     shutil.rmtree(home / "local"), shutil.rmtree(home / "lib")
-    assert any("may be the last copy" in str(finding.evidence) for finding in home.scan(CACHE).findings)
+    (kept,) = (one for one in home.scan(CACHE).findings if "may be the last copy" in one.reason)
+    assert kept.verdict == "manual-only"
     home.clean(CACHE)
     (archive,) = archives(home / CACHE)
     assert (archive / ("built.py" if source == "./lib" else "mine/__init__.py")).exists()

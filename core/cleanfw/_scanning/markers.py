@@ -53,7 +53,7 @@ class Markers:
         markers, walked.markers = walked.markers, []
         for path, is_directory in markers:
             name = basename(path)
-            if path in self._met or (name == ".git" and is_directory and _is_empty(path)):
+            if path in self._met or (name == ".git" and (_is_empty if is_directory else _is_fence)(path)):
                 continue
             self._met.add(path)
             if name in self.found:
@@ -117,6 +117,13 @@ def _is_empty(git: str) -> bool:
     if not os.path.lexists(f"{git}/HEAD"):
         with suppress(OSError), os.scandir(git) as entries:
             return next(entries, None) is None
+    return False
+
+
+def _is_fence(git: str) -> bool:
+    """An empty file, by which a tagged cache keeps its builds from finding a repository around it."""
+    with suppress(OSError):
+        return not os.lstat(git).st_size and os.path.isfile(f"{parent(parent(git))}/CACHEDIR.TAG")
     return False
 
 

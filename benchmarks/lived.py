@@ -34,7 +34,7 @@ TREE, ENVIRONMENT = ("node_modules",), (".venv",)
 PROJECTS = (
     Project(
         "shop",
-        NODE + "npm install --legacy-peer-deps vue pinia vite@6 sass; echo '<p>shop</p>' >index.html",
+        NODE + "npm install --legacy-peer-deps vue@3 pinia@2 vite@6 sass@1; echo '<p>shop</p>' >index.html",
         "npx vite build; npx vite optimize; echo SECRET=1 >.env",
         "npx --no-install vite --version",
         TREE,
@@ -49,7 +49,7 @@ PROJECTS = (
     ),
     Project(
         "worker",
-        NODE + "npm install bullmq pino; npm install -D ava",
+        NODE + "npm install bullmq pino; npm install -D ava@6",
         "npm ci --omit=dev",
         "node -e 'require(\"pino\")'",
         TREE,
@@ -62,13 +62,13 @@ PROJECTS = (
     ),
     Project(
         "tool",
-        NODE + "yarn add commander chalk@4 @babel/core",
+        NODE + "yarn add commander@12 chalk@4 @babel/core@7",
         works="node -e 'require(\"chalk\")'",
         disposable=TREE,
     ),
     Project(
         "bot",
-        NODE + "bun add discord.js drizzle-orm",
+        NODE + "bun add discord.js@14 drizzle-orm",
         works="node -e 'require(\"discord.js\")'",
         disposable=TREE,
     ),

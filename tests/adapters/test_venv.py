@@ -119,6 +119,19 @@ def test_making_the_environment_again_over_itself_is_no_edit(home):
     home.assert_verdict(venv, "recommended")
 
 
+@pytest.mark.parametrize("change", ["append", "added", "deleted"])
+def test_neither_use_nor_a_later_install_loses_a_change(home, change):
+    venv = uv_project(home, UV_LINK_MODE="copy")
+    EDITS[change](venv / SITE / "alpha/a, b.txt")
+    uv(home, "add", "beta")
+    assert uv(home, "run", "alpha") == "1\n"
+
+    reasons = [home.explain(venv).reason, *(outcome.reason for outcome in home.clean(venv).outcomes)]
+
+    assert venv.exists()
+    assert f"{SITE}/alpha/" in reasons[-1 if change == "deleted" else 0]
+
+
 def test_a_rewritten_record_is_an_edit(home):
     record = uv_project(home) / SITE / "alpha-1.0.dist-info/RECORD"
     os.utime(record, (record.stat().st_mtime + 60,) * 2)

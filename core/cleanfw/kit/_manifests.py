@@ -6,7 +6,7 @@ import io
 import posixpath
 import zlib
 from binascii import a2b_base64
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import IO, NamedTuple
 
@@ -53,11 +53,21 @@ def digest_of(path: StrPath, host: Host, algorithm: str = "sha256") -> str:
             raise IncompleteError(f"cannot read {path}: {error.strerror}") from None
 
 
-def read_record(path: StrPath, host: Host, *, installed: int | None = None) -> Manifest:
-    """A Python package's `RECORD`, by the names that it gives. A digest that cannot be used never matches."""
+def read_record(
+    path: StrPath, host: Host, *, installed: int | None = None, skip: Callable[[str], object] | None = None
+) -> Manifest:
+    """A Python package's `RECORD`, by the names that it gives. A digest that cannot be used never matches.
+
+    `skip` is asked once about the first part of the names, and can decline all that lies there.
+    """
     manifest = {}
+    lines = host.read_text(path, MAX_RECORD).split("\n")
+    if skip:
+        tops = {line.partition("/")[0] for line in lines}
+        declined = tuple(f"{top}/" for top in tops if skip(top))
+        lines = [line for line in lines if not line.startswith(declined)]
     try:
-        for line in filter(None, host.read_text(path, MAX_RECORD).split("\n")):
+        for line in filter(None, lines):
             name, digest, size = next(csv.reader([line])) if '"' in line else line.rsplit(",", 2)
             algorithm, _, value = digest.partition("=")
             if algorithm not in _RECORD_ALGORITHMS:

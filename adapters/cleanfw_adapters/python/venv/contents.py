@@ -3,6 +3,9 @@
 import os
 import re
 import stat
+from collections.abc import Callable
+from functools import partial
+from math import inf
 
 from cleanfw import Host
 from cleanfw.kit import Differences, Manifest, Original, compare, digest_of, read_record, written
@@ -44,9 +47,21 @@ def differences(environment: str, host: Host) -> Differences:
 def account(creation: Creation, packages: list[Package], host: Host) -> Differences:
     top = creation.path
     in_order = sorted(packages, key=lambda package: package.status.st_mtime_ns)
-    records = [(package, listed_files(top, package, host)) for package in in_order]
+    changed = {} if host.removing(top) else _last_changes(creation, host)
+    settled: set[str] = set()
+
+    def is_settled(package: Package, name: str) -> bool:
+        """A scan passes over a package's folder if nothing in it looks written after the install."""
+        folder = f"{package.record.rsplit('/', 2)[0]}/{name}"
+        if name and changed.get(folder, inf) <= package.status.st_mtime_ns:
+            settled.add(folder)
+        return folder in settled
+
+    records = [(one, listed_files(top, one, host, partial(is_settled, one))) for one in in_order]
     manifest = {name: original for _, files in records for name, original in files.items()}
-    found = compare(top, manifest, host, installed=creation.finished)
+    found = compare(
+        top, manifest, host, installed=creation.finished, skip=lambda name: f"{top}/{name}" in settled
+    )
 
     def listings(name: str) -> list[tuple[Package, Original]]:
         return [(package, files[name]) for package, files in records if name in files]
@@ -72,12 +87,30 @@ def account(creation: Creation, packages: list[Package], host: Host) -> Differen
     return Differences(frozenset(edited), frozenset(added), frozenset(deleted), found.unreadable)
 
 
-def listed_files(top: str, package: Package, host: Host) -> Manifest:
+def _last_changes(creation: Creation, host: Host) -> dict[str, float]:
+    """For each folder of code in `site-packages`, when anything but bytecode was last written in it."""
+    changes: dict[str, float] = {}
+    for site in (f"{library}/site-packages" for library in creation.libraries):
+        folders = host.folders(site)
+        for path, folder in folders.items():
+            name = path[len(site) + 1 :].partition("/")[0]
+            if path.endswith("/__pycache__") and all(file.endswith(".pyc") for file in folder.files):
+                continue
+            bytecode = folders.get(f"{path}/__pycache__")  # making it is a change to its parent
+            listed = 0 if bytecode and folder.mtime <= bytecode.mtime else folder.mtime
+            last = inf if folder.irregular or name.endswith(".dist-info") else max(listed, folder.written)
+            changes[f"{site}/{name}"] = max(last, changes.get(f"{site}/{name}", 0))
+    return changes
+
+
+def listed_files(
+    top: str, package: Package, host: Host, skip: Callable[[str], bool] | None = None
+) -> Manifest:
     """What the package accounts for, by names that are relative to the environment."""
     installed, own = package.status.st_mtime_ns, package.record[len(top) + 1 :]
     if own.endswith(".egg-link"):
         return dict.fromkeys([own, *(f"bin/{script}" for script in package.scripts)], Original(""))
-    site, rows = own.rsplit("/", 2)[0], read_record(package.record, host, installed=installed)
+    site, rows = own.rsplit("/", 2)[0], read_record(package.record, host, installed=installed, skip=skip)
     # Poetry records absolute paths, which stay as they were when the project is moved.
     metadata = f"/{own.removesuffix('RECORD')}METADATA"
     former = next((row.removesuffix(metadata) for row in rows if row.endswith(metadata)), top)
@@ -104,7 +137,7 @@ def _is_as_installed(
     # An interpreter may bundle a pip that was patched after its RECORD was made.
     record = package.status
     is_untouched = status.st_mtime_ns <= record.st_mtime_ns and written(status) <= written(record)
-    if is_seed(package, creation) and status.st_nlink == 1 and is_untouched:
+    if package.name in TOOLS and package.installer == "pip" and status.st_nlink == 1 and is_untouched:
         return True
     return any(digest_of(path, host, other.algorithm) == other.digest for _, other in listings[:-1])
 

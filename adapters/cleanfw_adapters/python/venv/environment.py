@@ -72,9 +72,9 @@ def _judge(claim: Claim, host: Host) -> Iterator[Fact]:
     lost = last_copies(packages, demand, host, thorough=host.removing(path))
     receipt = None if lost else way_back.receipt()
     if not lost:
-        claim = evolve(
-            claim, receipt=receipt, restore="" if receipt else "tox makes it again when it next runs"
-        )
+        claim = evolve(claim, receipt=receipt, restore="")
+    if not (lost or receipt):  # like any cache, it needs no restoring
+        claim = evolve(claim, category=Category.CACHE, restore="tox makes it again when it next runs")
     yield evolve(claim, project=project)
 
     difference = account(creation, packages, host).obstacle(path)

@@ -23,7 +23,7 @@ _ENDINGS = {
     "activate": rb"\n *hash -r( 2> ?/dev/null)?( \|\| true)?(\nfi)?",
     "activate.csh": rb"\nrehash",
     "activate.fish": rb"\n +set -gx (_OLD_FISH_PROMPT_OVERRIDE|VIRTUAL_ENV_PROMPT) .*\nend",
-    "_virtualenv.py": rb"\n *sys\.meta_path\.insert\(0, _(Finder|VirtualenvImporter)\(\)\)",
+    "_virtualenv.py": rb"\n *sys\.meta_path\.(insert\(0, _Finder|append\(_VirtualenvImporter)\(\)\)",
     "_virtualenv.pth": rb"\Aimport _virtualenv",
     ".gitignore": rb"\A(#.*\n)?\*",
 }

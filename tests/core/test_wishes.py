@@ -57,6 +57,7 @@ def test_an_excluded_folder_is_not_walked_and_what_holds_it_stays(home):
     assert (names(report), report.entries) == (["a"], everything - 3)
     home.assert_verdict("c/__pycache__", "manual-only", because="is excluded")
     assert home.scan("b").findings == ()
+    assert home.explain("b").reason == "is excluded, so it was not searched"
 
 
 def test_settings_can_be_extended_without_losing_the_users(home):

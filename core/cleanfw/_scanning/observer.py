@@ -115,7 +115,8 @@ class Observer:
         elif is_special(status.st_mode):
             yield Observation(path, "is a socket, device or FIFO", limit=Verdict.BLOCKED)
         elif not self._tree.rows_of([part]):
-            yield Observation(path, "was not searched", limit=Verdict.BLOCKED)
+            cause = "is excluded, so it " if nearest(part, self._snapshot.wishes.excluded) else ""
+            yield Observation(path, f"{cause}was not searched", limit=Verdict.BLOCKED)
 
     def _privileges(
         self, proof: Disposable, parts: Sequence[str], rows: list[Row], *, is_root: bool

@@ -213,12 +213,13 @@ import os, signal, sys
 from cleanfw import Cleaner
 from cleanfw._disk import walk
 
-listed = walk._Walker._list
-def fatal(self, descriptor, prefix):
-    if prefix.endswith("/old/deep/"):
+descend = walk.WALKERS[walk.IN_USE]
+def fatal(parent, prefix, names, seen, *rest):
+    entries = descend(parent, prefix, names, seen, *rest)
+    if any(folder.endswith("/old/deep/") for folder in seen.rows):
         os.kill(os.getpid(), signal.SIGKILL)
-    return listed(self, descriptor, prefix)
-walk._Walker._list = fatal
+    return entries
+walk.WALKERS[walk.IN_USE] = fatal
 report = Cleaner(workers=4).scan(sys.argv[1:])
 print([finding.path.parent.name for finding in report.select()], report.warnings)
 """

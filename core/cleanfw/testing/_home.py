@@ -5,7 +5,7 @@ import os
 import stat
 import subprocess
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
 from cleanfw._cleaner import Cleaner
@@ -55,7 +55,7 @@ class Home:
         path: StrPath,
         *,
         adapters: Mapping[str, object] | None = None,
-        installed: bool | Iterable[str] = True,
+        installed: bool | Collection[str] = True,
     ) -> None:
         self.path = Path(path).resolve()
         self.path.mkdir(parents=True, exist_ok=True)

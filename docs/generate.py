@@ -28,7 +28,7 @@ BOUNDS = """\
 | Their open and mapped files | {_system.processes.MAX_REFERENCES} | Nothing is removed |
 | Loading an adapter | {_plugins.registry.LOAD_TIMEOUT} | It counts as broken, and nothing is removed |
 | One adapter call | The setting `adapter-timeout` | Its root is blocked |
-| The same, to remove or with the network | {_scanning.gatherer._COMPARING_FACTOR} times that | The same |
+| A call to remove, or with the network | {_scanning.gatherer._COMPARING_FACTOR} times that | Likewise |
 | Facts from one call | {_plugins.calls.MAX_FACTS} | As for a crash of the adapter |
 | Roots of one adapter | {_plugins.calls.MAX_ROOTS} | As for a crash of the adapter |
 | One read by an adapter, unless it sets its own bound | {_plugins.host.MAX_READ} | Incomplete |
@@ -42,22 +42,23 @@ BOUNDS = """\
 | A command's output | {_system.programs.MAX_OUTPUT} | It is ended; incomplete or `failed` |
 | A registry's silence | {_system.network.SILENCE} | It is not asked again, and proves nothing |
 | One download | {_system.network.MAX_BODY}, {_system.network.MAX_SECONDS} | It proves nothing |
-| Age of a proof when a removal begins | {_removal.proving.PROOF_LIFE}; more for trash | It is renewed |
+| Age of a proof when a removal begins | {_removal.proving.PROOF_LIFE}; more for trash | It is proven again |
 | Age of the process list at that moment | {_removal.watch.SNAPSHOT_LIFE} | It is read again |
 | Paths that one keep rule matches at one depth | {_scanning.keep_rules.MAX_MATCHES} | Refused |
 | Alternatives in a keep rule's braces | {_scanning.keep_rules.MAX_ALTERNATIVES} | Refused |
 | A settings file | {_config.MAX_BYTES} | Refused |
 | A plan | {_removal.plan_file.MAX_BYTES} | Refused |
-| Parts of a dotted key in either | {_system.files._MAX_KEY_PARTS} | Refused |
+| Parts of a dotted key in settings or a plan | {_system.files._MAX_KEY_PARTS} | Refused |
 | A history file | {_removal.history.MAX_BYTES}, {_removal.history.MAX_LINES} lines | Left out |
 | One of its lines | {_removal.history.MAX_LINE} | Left out, with a warning |
 | Runs that a plain `undo` searches | {_removal.undo.MAX_RUNS_SEARCHED} | Name the run |
 | Runs that a plain `restore` searches | {_removal.deletions.MAX_RUNS_SEARCHED} | Name the run |
 | Bytes of a name in the trash | {_removal.trash._MAX_NAME} | It is shortened, but not in the record |
-| Namesakes in one trash | {_removal.trash._MAX_NAMESAKES} | The item stays |
+| Items of the same name in one trash | {_removal.trash._MAX_NAMESAKES} | The item stays |
 | Links followed to a program under `sudo` | {_system.root_only._MAX_LINKS} | It is not run |
 | Hops of a link into an item | {_disk.links._MAX_HOPS} | The link is not seen; the kernel stops there too |
 | Entries of a `PATH` folder | {_disk.links._MAX_PROGRAMS} | Further links are not seen |
+| Entries searched for hidden folders that are links | {_scanning.wishes.MAX_HIDDEN} | The rest are not seen |
 | Arguments of a process | {_system.processes.MAX_ARGUMENTS} | Further paths are not seen |"""
 PLACES, LAYOUTS = ("places", "settings"), ("layouts", "entries")
 COMPARISON = ("comparison", "manifests", "downloads", "git")

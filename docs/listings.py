@@ -10,6 +10,8 @@ from cleanfw import kit
 TOP = Path(__file__).parents[1]
 CORE = TOP / "core/cleanfw"
 COVERAGE = "| Adapter | Recommended | For review | Tested with |\n|---|---|---|---|\n"
+NOT_OF_INPUT = "NAMED|SHOWN|AREAS|CLIMB"
+"""Constants that only shorten a message, pick a faster search or describe a layout."""
 
 
 def _declaration(node, indent=""):
@@ -112,7 +114,7 @@ def bounds(template):
 def adapter_bounds():
     rows = []
     for file in sorted((TOP / "adapters/cleanfw_adapters").rglob("*.py")):
-        names = re.findall(r"^(_?MAX_\w+) = ", file.read_text(), re.MULTILINE)
+        names = re.findall(rf"^(_?MAX_(?!{NOT_OF_INPUT})\w+) = ", file.read_text(), re.MULTILINE)
         parts = [
             part for part in file.relative_to(TOP / "adapters").with_suffix("").parts if part != "__init__"
         ]

@@ -19,6 +19,7 @@ def environment(home):
         "PATH": os.environ["PATH"],
         "LANG": "C.UTF-8",
         "POETRY_KEYRING_ENABLED": "0",
+        "YARN_CACHE_FOLDER": f"{home}/.cache/yarn",  # as root, Yarn 1 would use a folder of the system
     }
 
 

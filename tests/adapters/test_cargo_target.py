@@ -232,3 +232,10 @@ def test_restore_replays_the_receipt(home):
     assert not target.exists()
     cleanfw(home, "restore", "--yes", home / "app")
     assert (target / "debug/my-app").exists() and (target / "release/my-app").exists()
+
+
+def test_a_target_that_went_in_parts_is_restored_with_nothing_left_to_do_by_hand(home):
+    target = crate(home, "p")
+    home.write("p/target/signing.key")
+    assert target / ".rustc_info.json" in [outcome.path for outcome in home.clean().outcomes]
+    assert [outcome.path for outcome in home.cleaner().plan_restore(home / "p")] == [target / "debug"]

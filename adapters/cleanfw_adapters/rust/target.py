@@ -103,7 +103,7 @@ def _children(folder: Path, whole: Claim, host: Host) -> Iterator[Fact]:
         if path.name == TAG or (path.name == "tmp" and _is_empty(path, host)):
             continue
         if path.name in _RECORDS and host.head(path, 32).startswith(_RECORDS[path.name]):
-            yield part_of(whole, str(path))
+            yield evolve(part_of(whole, str(path)), restore="")  # any build writes it again
         elif facts := list(_output(path, whole, host)):
             yield from facts
         elif may_nest and host.is_dir(path) and _has_tag(path, host):

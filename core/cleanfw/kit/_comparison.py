@@ -66,7 +66,7 @@ def compare(
     *,
     installed: int,
     item: StrPath | None = None,
-    skip: Callable[[str], object] = lambda folder: False,
+    skip: Callable[[str], object] | None = None,
     share: int = 1,
 ) -> Differences:
     """Compare the files below `top`, which were all there by the time `installed`, in nanoseconds.
@@ -79,7 +79,7 @@ def compare(
     thorough = host.removing(top if item is None else item)
     folders, skipped = {}, set()
     for path, folder in host.folders(top).items():
-        if path != top and (path.rpartition("/")[0] in skipped or skip(path[len(top) + 1 :])):
+        if path != top and (path.rpartition("/")[0] in skipped or (skip and skip(path[len(top) + 1 :]))):
             skipped.add(path)
         else:
             folders[f"{path}/"[len(top) + 1 :]] = folder

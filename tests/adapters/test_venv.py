@@ -279,6 +279,7 @@ def test_a_row_without_a_digest_accounts_for_nothing(home):
     venv = uv_project(home, UV_LINK_MODE="copy")
     home.write(venv / SITE / "alpha/mine.py")
     append(venv / SITE / "alpha-1.0.dist-info/RECORD", "alpha/mine.py,,\n")
+    home.clean("p")  # the record is now the newer of the two, so only the full comparison tells
     assert_kept(home, f"1 file was added: {SITE}/alpha/mine.py")
 
 

@@ -304,7 +304,7 @@ def test_found_paths_are_those_of_the_sample(tmp_path):
     def screen(host):
         raise ValueError(*host.found("one"))
 
-    plugin = adapter(list, sample=sample, screen=screen, description={"finds": ("one",)})
+    plugin = adapter(sound, sample=sample, screen=screen, description={"finds": ("one",)})
     assert "~/store/objects/one" in failures(checked(tmp_path, plugin)[1])["answers"]
 
 

@@ -50,6 +50,10 @@ def gather(request: Request, context: Context, registry: Registry) -> Snapshot:
             projects = selection.projects()
             inbound = {link for one in projects for link, _ in links.into(one, outside=[one])}
             gatherer.inspect(inbound - {SEARCH_PATH})
+        elif request.may_search and request.search_home:
+            # An adapter that we do not know may keep even bytecode, and asking its roots needs no search.
+            strangers = (hit for hit in gatherer.hits(homes) if not registry.loaded[hit.adapter].shipped)
+            cover([hit.target.path for hit in strangers if not hit.target.is_marker])
 
         gatherer.screen(selection.paths(), _managed_scope(request))
         return gatherer.snapshot(scope)

@@ -81,6 +81,10 @@ class Pool:
     def close(self) -> None:
         self._programs.stop_all()
 
+    def use(self, workers: int) -> None:
+        """Set how many workers may be forked from now on."""
+        self._limit = workers
+
     def _step(self) -> list[Done]:
         while self._adapter_jobs and len(self._threads) < _THREADS:
             job, token = self._adapter_jobs.popleft(), object()

@@ -78,6 +78,7 @@ class Gatherer:
 
     def walk(self, paths: Iterable[str]) -> None:
         """List what lies at or below `paths`. The first call also waits for the adapters' roots."""
+        self._pool.use(self._context.workers)
         self._walker.start(paths, self._pool, self._context.workers)
         self._finish()
         hits, statements = self._markers.take(self._walker.seen)
@@ -170,6 +171,8 @@ class Gatherer:
         self._performer.seen = seen
         self._tree.sort()  # once here, and not in each worker
         self._pool.close()
+        # The walk waits for the disk, but adapters compute, and each worker imports their libraries anew.
+        self._pool.use(min(context.workers, (os.cpu_count() or 1) + 1))
 
     def _ask(self, kind: str, hook: str, argument: object) -> None:
         for name, loaded in self._registry.loaded.items():

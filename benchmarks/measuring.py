@@ -27,7 +27,7 @@ def ratio(seconds, name, baseline):
 
 
 def peak_memory(argv, env):
-    """The most that a process and its descendants held at once, in MB of proportional set size."""
+    """The most that a process and its workers held at once, in MB of proportional set size."""
     process, peak = subprocess.Popen(argv, env=env, **QUIET), 0
     while process.poll() is None:
         peak = max(peak, _pss(process.pid))
@@ -35,8 +35,10 @@ def peak_memory(argv, env):
     return peak * 1024 / 1e6
 
 
-def _pss(pid):
+def _pss(pid, generations=1):
+    """A worker's own child is left out: until it has started its program, it reports the worker's memory."""
     with suppress(OSError, IndexError):
         own = int(Path(f"/proc/{pid}/smaps_rollup").read_text().split("\nPss:")[1].split()[0])
-        return own + sum(map(_pss, Path(f"/proc/{pid}/task/{pid}/children").read_text().split()))
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split() if generations else []
+        return own + sum(_pss(child, generations - 1) for child in children)
     return 0

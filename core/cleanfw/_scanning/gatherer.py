@@ -101,7 +101,8 @@ class Gatherer:
             self._share()
             if any(self._registry.loaded[hit.adapter].adapter.searches_home for hit in hits):
                 self._performer.links.index()  # once here, and not in each worker
-            if self._request.dependents or self.covers(self._context.user.home):
+            homes = (self._context.user.home, *self._wishes.places.other_homes)
+            if self._request.dependents or all(map(self.covers, homes)):
                 self._screen(None)  # there is no more to be found, so these can run meanwhile
             self._queue.add(sorted(hits))
             self._finish()
